@@ -1,0 +1,110 @@
+//! Records the results of jobs, and keeps the leases of those still running.
+
+use std::collections::HashMap;
+
+use super::conn::{CHUNK, Conn};
+use super::jobs::FRONT;
+use super::value::values;
+use crate::Error;
+use crate::store::{DeliveryState, Finished, InboxState, Lane, Outcome, Round};
+
+pub(super) async fn record(conn: &mut Conn<'_>, round: &Round<'_>) -> Result<(), Error> {
+    let (mut attempts, mut retries) = (Vec::new(), Vec::new());
+    let mut ended: HashMap<_, Vec<&str>> = HashMap::new();
+    for Finished {
+        job,
+        attempt,
+        outcome,
+    } in round.finished
+    {
+        if let Some(attempt) = attempt {
+            attempts.push(values![
+                &job.id,
+                attempt.at,
+                attempt.duration.as_micros() as i64,
+                attempt.status,
+                attempt.error.as_ref(),
+                &attempt.response[..],
+            ]);
+        }
+        if let Outcome::Retry { at, holds_lane } = *outcome {
+            let in_front = holds_lane && job.lane.is_ordered();
+            let place = if in_front { FRONT } else { at.as_millisecond() };
+            retries.push((job.id.as_str(), values![&job.id, at, place]));
+        } else {
+            let ending = ending(&job.lane, *outcome);
+            ended.entry(ending).or_default().push(&job.id);
+        }
+    }
+
+    let sql = "INSERT INTO trilha_attempts (job, at, micros, status, error, response) \
+               SELECT * FROM ?";
+    conn.insert(sql, &attempts).await?;
+    for chunk in retries.chunks(CHUNK) {
+        let (ids, rows): (Vec<_>, Vec<_>) = chunk.iter().cloned().unzip();
+        let sql = "UPDATE trilha_jobs \
+                   SET due = column2, place = column3, owner = NULL, failures = failures + 1 \
+                   FROM ? WHERE id = column1 AND id IN ? AND owner = ?";
+        conn.execute(sql, &values![&rows[..], &ids[..], round.owner])
+            .await?;
+    }
+    for ((table, state), ids) in ended {
+        end(conn, table, state, &ids, round.owner).await?;
+    }
+    Ok(())
+}
+
+/// The table of a job's subject, and the state that it is left in.
+fn ending(lane: &Lane, outcome: Outcome) -> (&'static str, &'static str) {
+    if lane.worker() != Lane::SENDER {
+        let done = outcome == Outcome::Done;
+        let state = if done {
+            InboxState::Done
+        } else {
+            InboxState::Dead
+        };
+        return ("trilha_inbox", state.as_str());
+    }
+    let state = match outcome {
+        Outcome::Done => DeliveryState::Delivered,
+        Outcome::Held => DeliveryState::Held,
+        Outcome::Cancelled => DeliveryState::Cancelled,
+        Outcome::Failed | Outcome::Retry { .. } => DeliveryState::Failed,
+    };
+    ("trilha_deliveries", state.as_str())
+}
+
+async fn end(
+    conn: &mut Conn<'_>,
+    table: &str,
+    state: &str,
+    ids: &[&str],
+    owner: i64,
+) -> Result<(), Error> {
+    let delete = "DELETE FROM trilha_jobs WHERE id IN ? AND owner = ?";
+    let update = format!("UPDATE {table} SET state = '{state}' WHERE id IN");
+    // One statement saves PostgreSQL a round trip. SQLite cannot write it, and needs no row locks.
+    if conn.is_postgres() {
+        let ended = "(SELECT id FROM ended)";
+        let sql = format!("WITH ended AS ({delete} RETURNING id) {update} ? AND id IN {ended}");
+        conn.execute(&sql, &values![ids, owner, ids]).await?;
+    } else {
+        let sql = format!("{update} (SELECT id FROM trilha_jobs WHERE id IN ? AND owner = ?)");
+        conn.execute(&sql, &values![ids, owner]).await?;
+        conn.execute(delete, &values![ids, owner]).await?;
+    }
+    Ok(())
+}
+
+pub(super) async fn renew(conn: &mut Conn<'_>, round: &Round<'_>) -> Result<(), Error> {
+    if round.renew.is_empty() {
+        return Ok(());
+    }
+    let ids: Vec<_> = round.renew.iter().map(String::as_str).collect();
+    let sql = "UPDATE trilha_jobs SET due = ?, place = CASE WHEN place = ? THEN place ELSE ? END \
+               WHERE id IN ? AND owner = ?";
+    let end = round.lease_end;
+    conn.execute(sql, &values![end, FRONT, end, &ids[..], round.owner])
+        .await
+        .map(drop)
+}

@@ -1,0 +1,1 @@
+//! The panels of the admin screens. Each draws plain rows, which have no field for a secret.
