@@ -1,0 +1,42 @@
+//! `trilha new`
+
+use anyhow::Result;
+
+use super::add;
+use crate::cli::New;
+use crate::install::{self, Remarks, adopt, skeleton};
+use crate::lang::{self, tr};
+
+pub fn run(args: &New) -> Result<()> {
+    let mut remarks = Remarks::default();
+    let mut app = skeleton::create(&args.dir, args.output.access(), &mut remarks)?;
+    let folder = args.dir.display().to_string();
+    let is_plain = folder
+        .chars()
+        .all(|c| c.is_alphanumeric() || "-_./".contains(c));
+    let folder = if is_plain {
+        folder
+    } else {
+        format!("'{}'", folder.replace('\'', r"'\''"))
+    };
+    remarks.next.push(tr!(
+        "Start the app: cd {folder} && cargo run",
+        "Inicie o app: cd {folder} && cargo run"
+    ));
+    remarks.next.extend(adopt::exclusion_hint(&app));
+    let command = format!("trilha new {folder} --add ");
+    add::plan(
+        &mut app,
+        &args.add,
+        &args.placement,
+        lang::current(),
+        (&command, ","),
+        &mut remarks,
+    )?;
+    install::conclude(
+        &mut app,
+        &remarks,
+        tr!("runtime and lock", "runtime e lock"),
+    )?;
+    args.output.finish(app, &remarks)
+}

@@ -1,0 +1,259 @@
+//! Makes an existing axum crate ready for recipes.
+
+use std::path::Path;
+
+use anyhow::Result;
+use toml_edit::Item;
+
+use super::{Remarks, dependencies, runtime, skeleton};
+use crate::app::lock::{self, Lock};
+use crate::app::package::{self, Package};
+use crate::app::workspace::Workspace;
+use crate::app::{self, App};
+use crate::assets;
+use crate::edit::cargo::{self, Addition, CargoToml, Dependency};
+use crate::edit::crate_root;
+use crate::error::refuse;
+use crate::lang::{self, tr};
+use crate::plan::{Access, Draft, Hold, Note, paths};
+use crate::routes::GENERATED;
+
+/// Plans the adoption of the crate that the current folder is in. `None` if it is adopted.
+pub fn adopt(access: Access, remarks: &mut Remarks) -> Result<Option<App>> {
+    let here = app::current_folder()?;
+    let Some(root) = here
+        .ancestors()
+        .find(|folder| folder.join(cargo::PATH).is_file())
+    else {
+        return Err(refuse(
+            tr!(
+                "there is no Cargo.toml in this folder or above it",
+                "não há Cargo.toml nesta pasta nem acima dela"
+            ),
+            tr!(
+                "start an app with `trilha new NAME`",
+                "comece um app com `trilha new NOME`"
+            ),
+        ));
+    };
+    let hold = Some(Hold::take(root, access)?);
+    let mut files = Draft::new(root.to_owned());
+    if files.read(lock::PATH)?.is_some() {
+        return Ok(None);
+    }
+    let manifest = CargoToml::parse(&files.require(cargo::PATH)?)?;
+    if manifest.get(&["dependencies", "axum"]).is_none() {
+        return Err(not_axum(root, &here)?);
+    }
+    let package = Package::read(&mut files)?;
+    let mut app = App {
+        files,
+        lock: Lock::new(lang::current()),
+        package,
+        hold,
+    };
+    check_fit(&app, &manifest)?;
+    skeleton::write_templates(&mut app, &["app/layout.rs", "app/setup.rs"])?;
+    declare_module(&mut app, &manifest)?;
+    add_dependencies(&mut app, manifest)?;
+    skeleton::write_private_files(&mut app, remarks)?;
+    runtime::sync(&mut app, remarks)?;
+    remarks.next.push(mounting_lines(&app.package));
+    remarks.next.extend(exclusion_hint(&app));
+    Ok(Some(app))
+}
+
+fn not_axum(root: &Path, here: &Path) -> Result<anyhow::Error> {
+    let members = Workspace::at(root)?
+        .map(|workspace| workspace.members())
+        .unwrap_or_default();
+    let choices: String = (members.iter().filter(|member| *member != root))
+        .map(|member| {
+            format!(
+                "\n    trilha init -C {}",
+                paths::relative(here, member).display()
+            )
+        })
+        .collect();
+    Ok(if choices.is_empty() {
+        refuse(
+            tr!(
+                "this crate does not depend on axum",
+                "este crate não depende de axum"
+            ),
+            tr!(
+                "run `cargo add axum`, or start an app with `trilha new NAME`",
+                "rode `cargo add axum`, ou comece um app com `trilha new NOME`"
+            ),
+        )
+    } else {
+        refuse(
+            tr!(
+                "this is the root of a workspace; which member is the app?",
+                "esta é a raiz de um workspace; qual membro é o app?"
+            ),
+            tr!("run one of:{choices}", "rode um destes:{choices}"),
+        )
+    })
+}
+
+fn check_fit(app: &App, manifest: &CargoToml) -> Result<()> {
+    let edition = app
+        .package
+        .inherited(manifest, "package", "edition")
+        .and_then(Item::as_str)
+        .unwrap_or("2015");
+    if edition < "2021" {
+        return Err(refuse(
+            tr!(
+                "this crate is on edition {edition}",
+                "este crate está na edição {edition}"
+            ),
+            tr!(
+                "move it to 2021 or later with `cargo fix --edition`",
+                "passe-o para a 2021 ou posterior com `cargo fix --edition`"
+            ),
+        ));
+    }
+    let taken = manifest.get(&["dependencies", "trilha"]);
+    if let Some(taken) =
+        taken.filter(|entry| entry.get("path").and_then(Item::as_str) != Some(runtime::FOLDER))
+    {
+        return Err(manifest.fault(
+            taken,
+            tr!(
+                "the runtime needs the name `trilha`",
+                "o runtime precisa do nome `trilha`"
+            ),
+        ));
+    }
+    let generated = app.files.peek(GENERATED)?;
+    if generated.is_some_and(|source| !source.contains("`trilha gen`")) {
+        return Err(refuse(
+            tr!(
+                "{GENERATED} already exists, and Trilha did not write it",
+                "{GENERATED} já existe, e não foi o Trilha que o escreveu"
+            ),
+            tr!("move it out of the way", "tire-o do caminho"),
+        ));
+    }
+    // These crates' types cross between the app and the runtime.
+    for name in ["axum", "sqlx", "tokio", "maud"] {
+        app.package
+            .check_version(manifest, name, &runtime_version(name)?)?;
+    }
+    Ok(())
+}
+
+fn runtime_version(name: &str) -> Result<String> {
+    let manifest = runtime::manifest()?;
+    let version = manifest["dependencies"]
+        .get(name)
+        .and_then(package::version);
+    Ok(version.unwrap_or("*").to_owned())
+}
+
+fn declare_module(app: &mut App, manifest: &CargoToml) -> Result<()> {
+    let path = match &app.package.library {
+        Some(library) => library.path.clone(),
+        None => only_binary(app, manifest)?,
+    };
+    let source = app.files.require(&path)?;
+    app.files.write(
+        &path,
+        crate_root::declare(&path, &source, app.package.library.is_some())?,
+    )?;
+    app.files
+        .note(&path, Note::Added("mod trilha_gen".to_owned()));
+    Ok(())
+}
+
+fn only_binary(app: &App, manifest: &CargoToml) -> Result<String> {
+    if app.files.peek("src/main.rs")?.is_some() {
+        return Ok("src/main.rs".to_owned());
+    }
+    let declared = (0..).map_while(|index| manifest.get(&["bin"])?.get(index));
+    let declared = declared.filter_map(|binary| binary.get("path")?.as_str());
+    let mut roots: Vec<String> = declared
+        .map(|path| path.trim_start_matches("./").to_owned())
+        .collect();
+    if roots.is_empty() {
+        roots = app.files.list("src/bin")?;
+        roots.retain(|path| {
+            path.ends_with("/main.rs") || (path.ends_with(".rs") && path.split('/').count() == 3)
+        });
+    }
+    <[String; 1]>::try_from(roots)
+        .map(|[root]| root)
+        .map_err(|_| {
+            refuse(
+                tr!(
+                    "cannot tell which of this crate's binaries is the app",
+                    "não dá para saber qual dos binários deste crate é o app"
+                ),
+                tr!(
+                    "create an empty src/lib.rs for them to share, then run the command again",
+                    "crie um src/lib.rs vazio para eles compartilharem e repita o comando"
+                ),
+            )
+        })
+}
+
+fn add_dependencies(app: &mut App, mut manifest: CargoToml) -> Result<()> {
+    let needs = [
+        ("axum", vec![]),
+        ("maud", vec!["axum"]),
+        ("tokio", vec!["macros", "rt-multi-thread"]),
+        ("trilha", vec![]),
+    ];
+    for (name, features) in needs {
+        let entry = match name {
+            "trilha" => runtime::entry(&app.package),
+            _ => format!(
+                "{{ version = {:?}, features = {features:?} }}",
+                runtime_version(name)?
+            ),
+        };
+        // The runtime turns these features on for the whole build, so the user's entry can stay.
+        let need = Dependency {
+            name: name.to_owned(),
+            ..Dependency::default()
+        };
+        dependencies::check_usable(&app.package, &manifest, &need, &entry)?;
+        let mut added = Addition::default();
+        manifest.require(&need, &entry, &mut added)?;
+        if !added.parts.is_empty() {
+            app.files.note(cargo::PATH, Note::Added(name.to_owned()));
+        }
+    }
+    if manifest.get(&["workspace"]).is_some() {
+        manifest.push(&["workspace"], "exclude", ".trilha")?;
+    }
+    app.files.write(cargo::PATH, manifest.text().to_owned())
+}
+
+fn mounting_lines(package: &Package) -> String {
+    let lines = assets::get("templates/app/mount.rs.txt").unwrap_or_default();
+    let lines = lines.replace("crate::", &format!("{}::", package.root_in_tests()));
+    let lines: String = lines
+        .lines()
+        .map(|line| format!("{}\n", format!("    {line}").trim_end()))
+        .collect();
+    tr!(
+        "Mount Trilha where you build your router:\n\n{lines}\nThen add a recipe: trilha add webhooks",
+        "Monte o Trilha onde você constrói o seu router:\n\n{lines}\nDepois acrescente uma receita: trilha add webhooks"
+    )
+}
+
+/// The workspace's manifest is outside the app, so the user is told what to add to it.
+pub fn exclusion_hint(app: &App) -> Option<String> {
+    let workspace = app.package.workspace.as_ref()?;
+    let copy = app.files.root().join(".trilha");
+    let path = paths::slashed(&paths::relative(&workspace.root, &copy));
+    (!workspace.claims(&copy) && !workspace.excludes(&copy)).then(|| {
+        tr!(
+            "To keep the runtime out of `--workspace` commands, add \"{path}\" to the workspace's `exclude`.",
+            "Para deixar o runtime fora dos comandos com `--workspace`, acrescente \"{path}\" ao `exclude` do workspace."
+        )
+    })
+}

@@ -1,0 +1,30 @@
+//! Lets tests interrupt an apply. A release build holds none of it.
+
+use std::io;
+
+/// Every change to the disk passes through here.
+pub fn step<T>(write: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+    #[cfg(debug_assertions)]
+    interrupt()?;
+    write()
+}
+
+/// Obeys `TRILHA_TEST_FAULT`: `fail:N`, `stop:N` (wait for a line on stdin, or for a kill).
+#[cfg(debug_assertions)]
+fn interrupt() -> io::Result<()> {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    static STEPS: AtomicUsize = AtomicUsize::new(0);
+    let step = STEPS.fetch_add(1, Ordering::Relaxed).to_string();
+    match std::env::var("TRILHA_TEST_FAULT")
+        .unwrap_or_default()
+        .split_once(':')
+    {
+        Some(("fail", at)) if at == step => Err(io::ErrorKind::StorageFull.into()),
+        Some(("stop", at)) if at == step => {
+            crate::terminal::aside("stopped");
+            io::stdin().read_line(&mut String::new()).map(drop)
+        }
+        _ => Ok(()),
+    }
+}

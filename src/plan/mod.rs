@@ -1,0 +1,55 @@
+//! A plan is plain data: built in a [`Draft`], then shown, or applied all or nothing.
+
+mod apply;
+mod draft;
+mod fault;
+mod journal;
+pub mod paths;
+pub mod report;
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+pub use apply::{Access, Hold, apply};
+pub use draft::{Draft, Note};
+pub use journal::FOLDER as JOURNAL_FOLDER;
+
+/// The one file that holds secrets: private to its owner, and never in a diff.
+pub const ENV: &str = ".env";
+
+pub struct Plan {
+    pub root: PathBuf,
+    pub changes: Vec<Change>,
+}
+
+pub struct Change {
+    /// From the app's root, with `/` between folders.
+    pub path: String,
+    pub before: Option<String>,
+    pub after: Option<String>,
+    pub note: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    Create,
+    Edit,
+    Delete,
+}
+
+impl Change {
+    pub fn action(&self) -> Action {
+        match (&self.before, &self.after) {
+            (None, _) => Action::Create,
+            (_, None) => Action::Delete,
+            _ => Action::Edit,
+        }
+    }
+
+    /// Whether this is Trilha's own bookkeeping, which the list shows as one line.
+    fn is_bookkeeping(&self) -> bool {
+        self.path.starts_with(".trilha/")
+    }
+}

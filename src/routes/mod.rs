@@ -1,0 +1,31 @@
+//! Folders to a route table to `src/trilha_gen.rs`.
+
+mod handlers;
+mod modules;
+mod source;
+mod table;
+
+use anyhow::Result;
+
+use crate::app::App;
+use crate::lang::tr;
+use crate::plan::Note;
+pub use table::Table;
+
+pub const GENERATED: &str = "src/trilha_gen.rs";
+
+/// Where recipes' tests go in a crate with no library, whose binary then holds them as modules.
+pub const BINARY_TESTS: &str = "tests/trilha";
+
+/// Plans `src/trilha_gen.rs` as the folders now have it.
+pub fn regenerate(app: &mut App) -> Result<()> {
+    let table = Table::discover(app)?;
+    let existed = app.files.read(GENERATED)?.is_some();
+    app.files
+        .rewrite(GENERATED, source::write(&table, app.lock.language())?)?;
+    if existed {
+        app.files
+            .note(GENERATED, Note::Other(tr!("regenerated", "gerado de novo")));
+    }
+    Ok(())
+}
