@@ -5,7 +5,7 @@ use std::io;
 
 use crate::lang::tr;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Refusal {
     pub cause: String,
     pub help: String,

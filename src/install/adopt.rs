@@ -240,8 +240,16 @@ fn mounting_lines(package: &Package) -> String {
         .map(|line| format!("{}\n", format!("    {line}").trim_end()))
         .collect();
     tr!(
-        "Mount Trilha where you build your router:\n\n{lines}\nThen add a recipe: trilha add webhooks",
-        "Monte o Trilha onde você constrói o seu router:\n\n{lines}\nDepois acrescente uma receita: trilha add webhooks"
+        "Mount Trilha where you serve your router, before any `with_state`:\n\n{lines}\n\
+         To share your sqlx pool, call `site.pool(pool.clone())` on the site before `start`.\n\
+         Screens open for TRILHA_ADMIN_TOKEN. To use your own sign-in, layer a middleware that puts\n\
+         `trilha::Admin::operator(name)` in the request's extensions.\n\n\
+         Then add a recipe: trilha add webhooks",
+        "Monte o Trilha onde você serve o seu router, antes de qualquer `with_state`:\n\n{lines}\n\
+         Para compartilhar o seu pool do sqlx, chame `site.pool(pool.clone())` antes de `start`.\n\
+         As telas abrem com TRILHA_ADMIN_TOKEN. Para usar o seu próprio login, aplique um middleware\n\
+         que ponha `trilha::Admin::operator(nome)` nas extensões da requisição.\n\n\
+         Depois acrescente uma receita: trilha add webhooks"
     )
 }
 

@@ -188,7 +188,8 @@ fn is_used(files: &Draft, manifest: &CargoToml, added: &Addition) -> Result<bool
             .iter()
             .filter(|path| path.ends_with(".rs") && *path != crate::routes::GENERATED)
         {
-            let source = files.peek(path)?.unwrap_or_default();
+            // A file that is too large or not text, such as generated bindings, is passed over.
+            let source = files.peek(path).ok().flatten().unwrap_or_default();
             let code = source
                 .lines()
                 .filter(|line| !line.trim_start().starts_with("//"));

@@ -6,7 +6,7 @@ use console::style;
 use serde_json::json;
 use similar::TextDiff;
 
-use super::{Action, Change, ENV, Plan};
+use super::{Action, Change, ENV, Plan, paths};
 
 pub fn list(plan: &Plan) -> String {
     let (records, files): (Vec<&Change>, Vec<&Change>) = plan
@@ -56,12 +56,19 @@ pub fn diff(plan: &Plan) -> String {
     let (mut patch, mut empty_files) = (String::new(), String::new());
     for change in plan.changes.iter().filter(|change| change.path != ENV) {
         // git changes a link's target only under the target's own name.
-        let target = super::paths::resolve(&plan.root, &change.path, change.after.is_some());
-        let path = target.map_or(change.path.clone(), |target| super::paths::slashed(&target));
+        let target = paths::resolve(&plan.root, &change.path, change.after.is_some());
+        let path = target.map_or(change.path.clone(), |target| paths::slashed(&target));
         let [before, after] =
             [&change.before, &change.after].map(|side| side.as_deref().unwrap_or_default());
         if before == after {
             // An empty file has no hunk, so only git's own header can say that it comes or goes.
+            // That header's paths start at the top of the repository.
+            let top = plan
+                .root
+                .ancestors()
+                .find(|folder| folder.join(".git").exists());
+            let path = paths::relative(top.unwrap_or(&plan.root), &plan.root.join(path));
+            let path = paths::slashed(&path);
             let event = if change.after.is_some() {
                 "new"
             } else {

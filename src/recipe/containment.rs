@@ -62,7 +62,9 @@ fn toml_shape(source: &str) -> Option<String> {
                 .map(shape)
                 .collect(),
         };
-        format!("{}({})", item.type_name(), members.join(","))
+        // A string that ends early, at a quote in the value, is shorter.
+        let length = item.as_str().map_or(0, |text| text.chars().count());
+        format!("{}{length}({})", item.type_name(), members.join(","))
     }
     Some(shape(Document::parse(source).ok()?.as_item()))
 }

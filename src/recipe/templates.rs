@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use heck::{ToPascalCase, ToSnakeCase};
+use minijinja::machinery::{Token, tokenize};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{AutoEscape, Environment, ErrorKind, UndefinedBehavior, Value};
 
 use super::Source;
-use crate::error::refuse;
+use crate::error::{self, Refusal, refuse};
 use crate::lang::tr;
 use crate::limits;
 use crate::plan::paths;
@@ -22,13 +23,12 @@ pub struct Templates(Environment<'static>);
 impl Templates {
     pub fn new(source: Arc<Source>) -> Result<Self> {
         let mut engine = Environment::new();
-        engine.set_syntax(
-            SyntaxConfig::builder()
-                .trim_blocks(true)
-                .lstrip_blocks(true)
-                .keep_trailing_newline(true)
-                .build()?,
-        );
+        let mut syntax = SyntaxConfig::builder();
+        syntax
+            .trim_blocks(true)
+            .lstrip_blocks(true)
+            .keep_trailing_newline(true);
+        engine.set_syntax(syntax.build()?);
         engine.set_undefined_behavior(UndefinedBehavior::Strict);
         engine.set_auto_escape_callback(|_| AutoEscape::None);
         engine.set_fuel(Some(FUEL));
@@ -37,13 +37,9 @@ impl Templates {
         engine.add_filter("pascal_case", |name: &str| name.to_pascal_case());
         engine.add_filter("snake_case", |name: &str| name.to_snake_case());
         engine.set_loader(move |name| {
-            let found = if paths::is_plain(name) {
-                source.read(&format!("templates/{name}"))
-            } else {
-                Ok(None)
-            };
-            found.map_err(|error| {
-                minijinja::Error::new(ErrorKind::InvalidOperation, error.to_string())
+            load(&source, name).map_err(|error| match error.downcast::<Refusal>() {
+                Ok(refusal) => minijinja::Error::from(ErrorKind::BadInclude).with_source(refusal),
+                Err(other) => minijinja::Error::new(ErrorKind::BadInclude, other.to_string()),
             })
         });
         Ok(Self(engine))
@@ -72,10 +68,48 @@ impl Templates {
 
     /// Renders a string from a manifest, or says what is wrong with it.
     pub fn string(&self, template: &str, variables: &Value) -> Result<String, String> {
+        if overlong(template).is_some() {
+            return Err(limits::too_long());
+        }
         self.0
             .render_str(template, variables.clone())
             .map_err(|error| describe(&error))
     }
+}
+
+fn load(source: &Source, name: &str) -> Result<Option<String>> {
+    let path = format!("templates/{name}");
+    if !paths::is_plain(&path) {
+        return Ok(None);
+    }
+    let template = source.read(&path)?;
+    if let Some(template) = &template
+        && let Some(offset) = overlong(template)
+    {
+        return Err(error::at(&path, template, offset, limits::too_long()));
+    }
+    Ok(template)
+}
+
+/// Where a chain of operators or of `elif`s passes the limit. The engine bounds brackets and
+/// blocks, but would recurse along such a chain until the stack ran out.
+fn overlong(template: &str) -> Option<usize> {
+    if template.len() <= limits::CHAIN {
+        return None;
+    }
+    let (mut in_tag, mut branches) = (0, 0);
+    let tokens = tokenize(template, false, SyntaxConfig::default());
+    for (token, span) in tokens.map_while(Result::ok) {
+        match token {
+            Token::VariableStart | Token::BlockStart => in_tag = 0,
+            Token::Ident("elif") => branches += 1,
+            _ => in_tag += 1,
+        }
+        if in_tag + branches > limits::CHAIN {
+            return Some(span.start_offset as usize);
+        }
+    }
+    None
 }
 
 fn fault(name: &str, error: &minijinja::Error) -> anyhow::Error {
@@ -84,6 +118,10 @@ fn fault(name: &str, error: &minijinja::Error) -> anyhow::Error {
     while let Some(inner) = std::error::Error::source(error).and_then(|inner| inner.downcast_ref())
     {
         error = inner;
+    }
+    let source = std::error::Error::source(error);
+    if let Some(refusal) = source.and_then(|source| source.downcast_ref::<Refusal>()) {
+        return refusal.clone().into();
     }
     let file = format!("templates/{}", error.name().unwrap_or(name));
     let line = error

@@ -2,6 +2,7 @@
 
 mod handlers;
 mod modules;
+mod parallel;
 mod source;
 mod table;
 
@@ -20,7 +21,7 @@ pub const BINARY_TESTS: &str = "tests/trilha";
 /// Plans `src/trilha_gen.rs` as the folders now have it.
 pub fn regenerate(app: &mut App) -> Result<()> {
     let table = Table::discover(app)?;
-    let existed = app.files.read(GENERATED)?.is_some();
+    let existed = app.files.root().join(GENERATED).exists();
     app.files
         .rewrite(GENERATED, source::write(&table, app.lock.language())?)?;
     if existed {

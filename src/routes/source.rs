@@ -4,9 +4,9 @@ use anyhow::Result;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 
-use super::BINARY_TESTS;
 use super::modules::{Folder, module_name};
 use super::table::{Route, Table};
+use super::{BINARY_TESTS, parallel};
 use crate::lang::Lang;
 
 const HEADING: &str =
@@ -87,21 +87,28 @@ fn block(path: &str, name: &str, items: Vec<String>) -> String {
 }
 
 fn site(routes: &[Route], lang: Lang) -> Result<String> {
-    let is_changed = !routes.is_empty() || lang == Lang::Pt;
     let new = quote!(trilha::Site::new(|app| Box::pin(app::setup::setup(app))));
     let lang = (lang == Lang::Pt).then(|| quote!(site.lang(trilha::Lang::Pt);));
-    let routes = routes.iter().map(route);
-    let body = if is_changed {
-        quote!(let mut site = #new; #lang #(site.add(#routes);)* site)
+    let body = if routes.is_empty() && lang.is_none() {
+        statements(new)?
     } else {
-        new
+        let add = |route| statements(quote!(site.add(#route);));
+        let additions = parallel::map(routes, |each| add(route(each)))?;
+        statements(quote!(let mut site = #new; #lang))? + &additions.concat() + "    site\n"
     };
-    let file = syn::parse2(quote! {
-        /// Every route, with its layouts and middleware.
-        #[rustfmt::skip]
-        pub fn site() -> trilha::Site { #body }
-    })?;
-    Ok(prettyplease::unparse(&file))
+    Ok(format!(
+        "/// Every route, with its layouts and middleware.\n\
+         #[rustfmt::skip]\n\
+         pub fn site() -> trilha::Site {{\n{body}}}\n"
+    ))
+}
+
+/// Prints statements as lines of a function's body. A large router is printed a route at a
+/// time, so that its whole syntax tree is never held.
+fn statements(tokens: TokenStream) -> Result<String> {
+    let function = prettyplease::unparse(&syn::parse2(quote!(fn f() { #tokens }))?);
+    let lines: Vec<&str> = function.split_inclusive('\n').collect();
+    Ok(lines[1..lines.len() - 1].concat())
 }
 
 fn route(route: &Route) -> TokenStream {

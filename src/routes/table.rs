@@ -1,13 +1,12 @@
 //! The app's routes and modules, as plain data.
 
 use std::collections::HashMap;
-use std::thread;
 
 use anyhow::Result;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::modules::Folder;
-use super::{BINARY_TESTS, handlers};
+use super::{BINARY_TESTS, handlers, parallel};
 use crate::app::App;
 use crate::edit::setup;
 use crate::error::refuse;
@@ -173,7 +172,7 @@ fn check_paths(routes: &[Route]) -> Result<()> {
             .split('/')
             .map(|part| if part.starts_with('{') { "{}" } else { part })
             .collect();
-        if matches!(shape[..], [_, "healthz" | "metrics"] | [_, "_trilha", ..]) {
+        if matches!(shape[..], [_, "_trilha", ..]) {
             return Err(refuse(
                 tr!(
                     "{file} claims {path}, which the runtime serves",
@@ -196,35 +195,16 @@ fn check_paths(routes: &[Route]) -> Result<()> {
     Ok(())
 }
 
-/// Reads every route's file; on a large app, a share on each core.
 fn read_handlers(files: &Draft, routes: &mut [Route]) -> Result<()> {
-    const WORTH_A_THREAD: usize = 128;
-    let read = |share: &mut [Route]| -> Result<()> {
-        for route in share {
-            route.methods =
-                handlers::methods(&route.file, &files.peek(&route.file)?.unwrap_or_default())?;
-            // Lexing keeps each file's text for its spans, of which none is held here.
-            proc_macro2::extra::invalidate_current_thread_spans();
-        }
-        Ok(())
-    };
-    if routes.len() < WORTH_A_THREAD {
-        return read(routes);
+    let methods = parallel::map(routes, |route| {
+        // Lexing keeps each file's text for its spans, of which none is held here.
+        proc_macro2::extra::invalidate_current_thread_spans();
+        handlers::methods(&route.file, &files.peek(&route.file)?.unwrap_or_default())
+    })?;
+    for (route, methods) in routes.iter_mut().zip(methods) {
+        route.methods = methods;
     }
-    let share = routes
-        .len()
-        .div_ceil(thread::available_parallelism().map_or(1, usize::from));
-    thread::scope(|scope| {
-        let workers: Vec<_> = routes
-            .chunks_mut(share.max(WORTH_A_THREAD))
-            .map(|share| scope.spawn(|| read(share)))
-            .collect();
-        workers.into_iter().try_for_each(|worker| {
-            worker
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        })
-    })
+    Ok(())
 }
 
 fn below(files: &Draft, folder: &str) -> Result<impl Iterator<Item = String>> {
