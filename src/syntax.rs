@@ -34,13 +34,17 @@ impl<'a> Rust<'a> {
     /// Splits the file into tokens, which takes no recursion at any depth.
     pub fn tokens(&self) -> Result<TokenStream> {
         let tokens = self.source[self.skipped..].parse::<TokenStream>();
-        tokens.map_err(|error| {
+        let tokens = tokens.map_err(|error| {
             let fault = tr!(
                 "an unmatched bracket or quote, or a stray character",
                 "um delimitador ou aspas sem par, ou um caractere solto"
             );
             self.fault(error.span(), fault)
-        })
+        })?;
+        if looks_deep(self.source) {
+            self.check_depth(tokens.clone(), Depth::default())?;
+        }
+        Ok(tokens)
     }
 
     pub fn parse<T: syn::parse::Parse>(&self) -> Result<T> {
@@ -87,6 +91,19 @@ impl<'a> Rust<'a> {
         }
         Ok(())
     }
+}
+
+/// A quick look at the brackets, strings and comments included, that spares most files a walk.
+fn looks_deep(source: &str) -> bool {
+    let mut depth = 0_usize;
+    source.bytes().any(|byte| {
+        match byte {
+            b'(' | b'[' | b'{' => depth += 1,
+            b')' | b']' | b'}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        depth > limits::NESTING
+    })
 }
 
 #[derive(Clone, Copy, Default)]

@@ -21,10 +21,9 @@ use crate::routes::GENERATED;
 /// Plans the adoption of the crate that the current folder is in. `None` if it is adopted.
 pub fn adopt(access: Access, remarks: &mut Remarks) -> Result<Option<App>> {
     let here = app::current_folder()?;
-    let Some(root) = here
-        .ancestors()
-        .find(|folder| folder.join(cargo::PATH).is_file())
-    else {
+    let is_crate =
+        |folder: &&Path| folder.join(cargo::PATH).is_file() && !folder.ends_with(runtime::FOLDER);
+    let Some(root) = here.ancestors().find(is_crate) else {
         return Err(refuse(
             tr!(
                 "there is no Cargo.toml in this folder or above it",
@@ -56,7 +55,8 @@ pub fn adopt(access: Access, remarks: &mut Remarks) -> Result<Option<App>> {
     skeleton::write_templates(&mut app, &["app/layout.rs", "app/setup.rs"])?;
     declare_module(&mut app, &manifest)?;
     add_dependencies(&mut app, manifest)?;
-    skeleton::write_private_files(&mut app, remarks)?;
+    // Only our own database: the crate may ship a `data/`, or copy `target/` into an image.
+    skeleton::write_private_files(&mut app, &["/data/app.db*"], remarks)?;
     runtime::sync(&mut app, remarks)?;
     remarks.next.push(mounting_lines(&app.package));
     remarks.next.extend(exclusion_hint(&app));
@@ -136,6 +136,17 @@ fn check_fit(app: &App, manifest: &CargoToml) -> Result<()> {
             ),
             tr!("move it out of the way", "tire-o do caminho"),
         ));
+    }
+    for folder in ["app", "internal"] {
+        if app.files.root().join(folder).join(cargo::PATH).exists() {
+            return Err(refuse(
+                tr!(
+                    "{folder}/ is a crate of its own, and Trilha needs that folder",
+                    "{folder}/ é um crate à parte, e o Trilha precisa dessa pasta"
+                ),
+                tr!("rename its folder", "renomeie a pasta"),
+            ));
+        }
     }
     // These crates' types cross between the app and the runtime.
     for name in ["axum", "sqlx", "tokio", "maud"] {

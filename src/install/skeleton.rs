@@ -97,7 +97,7 @@ pub fn create(folder: &Path, access: Access, remarks: &mut Remarks) -> Result<Ap
         hold,
     };
     write_templates(&mut app, &FILES)?;
-    write_private_files(&mut app, remarks)?;
+    write_private_files(&mut app, &["/data/", "/target/"], remarks)?;
     runtime::sync(&mut app, remarks)?;
     Ok(app)
 }
@@ -125,13 +125,15 @@ pub fn write_templates(app: &mut App, paths: &[&str]) -> Result<()> {
     Ok(())
 }
 
-/// Adds what is lacking to `.env`, and to the files that keep it out of commits and images.
-pub fn write_private_files(app: &mut App, remarks: &mut Remarks) -> Result<()> {
+/// Adds what is lacking to `.env`, and to the files that keep it and the `ignored` paths out
+/// of commits and images.
+pub fn write_private_files(app: &mut App, ignored: &[&str], remarks: &mut Remarks) -> Result<()> {
     let variables = [
         "TRILHA_ENV=dev".to_owned(),
         format!("TRILHA_SECRET={}", secret::generate()?),
         format!("TRILHA_ADMIN_TOKEN={}", secret::generate()?),
     ];
+    let mut patterns: Vec<String> = ignored.iter().map(ToString::to_string).collect();
     if app.files.read(ENV)?.is_some() && is_committed(app.files.root(), ENV) {
         remarks.warnings.push(tr!(
             ".env is tracked by git, so no secret was put in it; set TRILHA_ENV=dev, and TRILHA_SECRET and TRILHA_ADMIN_TOKEN from `trilha secret`",
@@ -141,8 +143,8 @@ pub fn write_private_files(app: &mut App, remarks: &mut Remarks) -> Result<()> {
         extend(&mut app.files, ENV, |source| {
             lists::add_variables(source, &variables)
         })?;
+        patterns.insert(0, format!("/{ENV}"));
     }
-    let patterns = ["/.env", "/data/", "/target/"].map(str::to_owned);
     for path in [".gitignore", ".dockerignore"] {
         extend(&mut app.files, path, |source| {
             lists::add_patterns(source, &patterns)

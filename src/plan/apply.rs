@@ -97,6 +97,9 @@ fn transact(plan: &Plan) -> Result<()> {
 
 fn stage(plan: &Plan) -> Result<Journal> {
     let root = &plan.root;
+    // A kill leaves this folder behind for a while, perhaps with a copy of `.env` in it.
+    step(|| fs::write(root.join(FOLDER).join(".gitignore"), "*\n"))
+        .map_err(|error| unwritable(FOLDER, error))?;
     let mut files = Vec::new();
     let mut folders = BTreeSet::new();
     for (index, change) in plan.changes.iter().enumerate() {

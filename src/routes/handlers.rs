@@ -24,9 +24,7 @@ pub fn methods(path: &str, source: &str) -> Result<Vec<&'static str>> {
             |token: &&TokenTree| is_word(token, "async") || is_group(token, Delimiter::Parenthesis);
         let mut item = tokens[index + 1..].iter().skip_while(is_qualifier);
         match item.next() {
-            Some(keyword) if is_word(keyword, "fn") => {
-                names.extend(item.next().map(ToString::to_string))
-            }
+            Some(keyword) if is_word(keyword, "fn") => names.extend(item.next().and_then(word)),
             Some(keyword) if is_word(keyword, "use") => {
                 exported(
                     item.take_while(|token| punct(token) != Some(';'))
@@ -62,10 +60,14 @@ fn exported(tree: Vec<TokenTree>, names: &mut Vec<String>) {
         for branch in list.split(|token| punct(token) == Some(',')) {
             match branch.last() {
                 Some(TokenTree::Group(group)) => lists.push(group.stream().into_iter().collect()),
-                last => names.extend(last.map(ToString::to_string)),
+                last => names.extend(last.and_then(word)),
             }
         }
     }
+}
+
+fn word(token: &TokenTree) -> Option<String> {
+    matches!(token, TokenTree::Ident(_)).then(|| token.to_string())
 }
 
 fn is_word(token: &TokenTree, word: &str) -> bool {

@@ -140,6 +140,20 @@ fn recovery_keeps_an_edit_made_since_the_kill_and_a_dry_run_does_not_recover() {
 }
 
 #[test]
+fn what_a_kill_leaves_behind_cannot_be_committed() {
+    let scratch = Folder::empty();
+    assert!(kill_at(&scratch, "new demo", 20));
+    scratch.git("init -q");
+    assert!(
+        scratch
+            .tree()
+            .values()
+            .any(|text| text.contains("TRILHA_SECRET="))
+    );
+    assert_eq!(scratch.git("status --short"), "");
+}
+
+#[test]
 fn an_interrupted_new_can_be_run_again() {
     for step in [1, 5, 100] {
         let scratch = Folder::empty();

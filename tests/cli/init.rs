@@ -19,7 +19,7 @@ fn init_adds_to_a_crate_and_prints_how_to_mount_it() {
             &format!("init-{name}"),
             &transcript(&output, &before, &after),
         );
-        assert_eq!(app.ok("init"), "nothing to do\n");
+        assert_eq!(app.ok("init -C .trilha/runtime"), "nothing to do\n");
         app.assert_is(&after);
     }
 }
@@ -76,6 +76,13 @@ fn a_name_that_recipes_need_is_reported_where_it_is_taken() {
     let app = existing("plain");
     app.append("src/main.rs", "mod internal {}\n");
     assert_has(&app.refuses("init"), "recipes need the name `internal`");
+}
+
+#[test]
+fn a_crate_in_the_app_folder_is_not_taken_for_routes() {
+    let app = existing("plain");
+    app.write("app/Cargo.toml", "");
+    assert_has(&app.refuses("init"), "app/ is a crate of its own");
 }
 
 #[test]

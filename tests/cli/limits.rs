@@ -70,6 +70,13 @@ fn source_nested_past_the_limit_is_refused_at_its_place() {
 }
 
 #[test]
+fn a_route_nested_past_the_limit_is_refused_at_its_place() {
+    let app = Folder::app();
+    app.append("app/page.rs", &format!("pub fn {}", nestings(500_000)[0]));
+    assert_refused(&app, "audit", "over the limit of 128 levels");
+}
+
+#[test]
 fn source_just_within_the_limit_is_edited() {
     let app = Folder::app();
     for expression in [nestings(125), chains(4_000)].concat() {

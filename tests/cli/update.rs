@@ -165,6 +165,20 @@ fn add_waits_for_a_runtime_that_is_behind_and_update_merges_it() {
 }
 
 #[test]
+fn update_gives_the_runtime_its_own_name_once_the_app_is_in_a_workspace() {
+    let app = installed();
+    app.write("../Cargo.toml", "[workspace]\nmembers = [\"demo\"]\n");
+    app.replace("Cargo.toml", "[workspace]\nexclude = [\".trilha\"]\n", "");
+    assert_has(&app.ok("status"), "runtime  behind");
+    app.ok("update");
+    assert_has(&app.read("Cargo.toml"), "package = \"trilha-runtime-demo\"");
+    assert_has(
+        &app.read(".trilha/runtime/Cargo.toml"),
+        "name = \"trilha-runtime-demo\"",
+    );
+}
+
+#[test]
 fn an_older_cli_refuses_a_newer_lock() {
     let app = installed();
     app.write(
