@@ -1,6 +1,7 @@
-//! Extractors for JSON routes: axum's own, but refusing as `application/problem+json`.
+//! Bodies, queries and answers for routes. Like axum's own, but refusing as `application/problem+json`.
 
 use axum::extract::{FromRequest, FromRequestParts, Request};
+use axum::http::StatusCode;
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use serde::Serialize;
@@ -11,6 +12,7 @@ use crate::lang::phrase;
 use crate::signature::read_body;
 
 const BODY_LIMIT: usize = 64 * 1024;
+pub(crate) const BOM: &[u8] = "\u{feff}".as_bytes();
 
 /// A JSON body of up to 64 KiB, whatever its `Content-Type`, or a JSON answer. An empty body is `{}`.
 #[derive(Debug, Clone)]
@@ -21,10 +23,7 @@ impl<S: Sync, T: DeserializeOwned> FromRequest<S> for Json<T> {
 
     async fn from_request(request: Request, _: &S) -> Result<Self, Error> {
         let body = read_body(request.into_body(), BODY_LIMIT).await?;
-        let json = body
-            .strip_prefix("\u{feff}".as_bytes())
-            .unwrap_or(&body)
-            .trim_ascii();
+        let json = body.strip_prefix(BOM).unwrap_or(&body).trim_ascii();
         let value = serde_json::from_slice(if json.is_empty() { b"{}" } else { json });
         value.map(Self).map_err(|error| match error.is_data() {
             true => Error::Invalid(phrase!("in the body: {error}", "no corpo: {error}")),
@@ -36,6 +35,26 @@ impl<S: Sync, T: DeserializeOwned> FromRequest<S> for Json<T> {
 impl<T: Serialize> IntoResponse for Json<T> {
     fn into_response(self) -> Response {
         axum::Json(self.0).into_response()
+    }
+}
+
+/// Answers 201 with JSON.
+#[derive(Debug, Clone)]
+pub struct Created<T>(pub T);
+
+impl<T: Serialize> IntoResponse for Created<T> {
+    fn into_response(self) -> Response {
+        (StatusCode::CREATED, Json(self.0)).into_response()
+    }
+}
+
+/// Answers 202 with JSON: the work is stored, and will be done.
+#[derive(Debug, Clone)]
+pub struct Accepted<T>(pub T);
+
+impl<T: Serialize> IntoResponse for Accepted<T> {
+    fn into_response(self) -> Response {
+        (StatusCode::ACCEPTED, Json(self.0)).into_response()
     }
 }
 

@@ -101,7 +101,7 @@ impl Admin {
         let app = App::of(parts)?;
         let token = app.config().admin_token.as_ref();
         let token = token.ok_or(Error::Unauthorized)?;
-        if bearer(parts).is_some_and(|sent| sent == *token) || sign_in::has_session(app, parts) {
+        if bearer(parts).is_some_and(|sent| sent == *token) || sign_in::is_signed_in(app, parts) {
             return Ok(Self::operator("admin"));
         }
         Err(Error::Unauthorized)

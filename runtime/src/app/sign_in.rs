@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use axum::extract::{Form, Query};
-use axum::http::StatusCode;
 use axum::http::request::Parts;
+use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use maud::html;
@@ -30,10 +30,16 @@ pub(super) fn routes() -> [Route; 2] {
 
 /// Whether the request carries a live session. A browser sends the cookie by itself, so it counts
 /// only on routes that refuse cross-site posts.
-pub(super) fn has_session(app: &App, parts: &Parts) -> bool {
-    let checked = parts.extensions.get::<CrossSiteChecked>().is_some();
-    let session = app.cookie(&parts.headers, COOKIE);
-    checked && session.is_some() && session == fingerprint(app)
+pub(super) fn is_signed_in(app: &App, parts: &Parts) -> bool {
+    parts.extensions.get::<CrossSiteChecked>().is_some() && app.has_session(&parts.headers)
+}
+
+impl App {
+    /// Whether these headers hold the cookie of a live sign-in, and so can sign out.
+    pub fn has_session(&self, headers: &HeaderMap) -> bool {
+        let session = self.cookie(headers, COOKIE);
+        session.is_some() && session == fingerprint(self)
+    }
 }
 
 /// What a session holds, so that it ends when the token changes.

@@ -124,6 +124,9 @@ impl Engine {
             }
             Message::WhenIdle(reply) => {
                 self.failed = false;
+                for (_, lane) in std::mem::take(&mut self.paused) {
+                    self.workers.requeue(lane);
+                }
                 self.when_idle.push(reply);
             }
             Message::Stop => self.workers.stopping = true,

@@ -101,6 +101,13 @@ pub struct Attempt {
     pub response: Vec<u8>,
 }
 
+impl Attempt {
+    /// Whether an endpoint answered 2xx, in full and in time.
+    pub fn is_accepted(&self) -> bool {
+        self.error.is_none() && matches!(self.status, Some(200..300))
+    }
+}
+
 /// What becomes of a job.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Outcome {

@@ -3,4 +3,9 @@
 #[macro_use]
 mod support;
 
+mod addresses;
+mod pages;
+mod sending;
+mod sign_in;
+mod signatures;
 mod starting;

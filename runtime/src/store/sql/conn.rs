@@ -52,7 +52,7 @@ impl Conn<'_> {
     }
 
     /// Runs statements that take no values, for as long as they need.
-    pub(super) async fn script(&mut self, sql: String) -> Result<(), Error> {
+    pub(super) async fn script(&mut self, sql: &str) -> Result<(), Error> {
         let script = sqlx::raw_sql(AssertSqlSafe(sql));
         match self {
             Self::Sqlite(conn) => drop(script.execute(&mut **conn).await?),

@@ -10,10 +10,10 @@ const MIGRATIONS: &[&str] = &[include_str!("0001.sql")];
 /// Runs inside a write transaction, which on SQLite already keeps other processes out.
 pub(super) async fn migrate(conn: &mut Conn<'_>) -> Result<(), Error> {
     if conn.is_postgres() {
-        conn.script("SELECT pg_advisory_xact_lock(hashtext('trilha_migrations'))".to_owned())
+        conn.script("SELECT pg_advisory_xact_lock(hashtext('trilha_migrations'))")
             .await?;
     }
-    conn.script("CREATE TABLE IF NOT EXISTS trilha_migrations (version BIGINT PRIMARY KEY)".into())
+    conn.script("CREATE TABLE IF NOT EXISTS trilha_migrations (version BIGINT PRIMARY KEY)")
         .await?;
     let sql = "SELECT coalesce(max(version), 0) FROM trilha_migrations";
     let found: usize = conn.fetch(sql, &[]).await?[0].get(0)?;
@@ -25,7 +25,7 @@ pub(super) async fn migrate(conn: &mut Conn<'_>) -> Result<(), Error> {
         )));
     }
     for (index, script) in MIGRATIONS.iter().enumerate().skip(found) {
-        conn.script(with_types(script, conn.is_postgres())).await?;
+        conn.script(&with_types(script, conn.is_postgres())).await?;
         let sql = "INSERT INTO trilha_migrations (version) VALUES (?)";
         conn.execute(sql, &values![index + 1]).await?;
     }

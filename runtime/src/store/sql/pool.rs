@@ -125,6 +125,10 @@ impl Session {
         }
     }
 
+    pub(super) fn is_lent(&self) -> bool {
+        matches!(self, Self::LentSqlite(_) | Self::LentPostgres(_))
+    }
+
     /// Takes the connection out of its pool, which may then open another.
     pub(super) fn detach(self) -> Self {
         match self {

@@ -3,7 +3,6 @@
 //! Keeping it keeps its page and statement caches warm, and a fair lock in front of it means that
 //! our own writes never compete for SQLite's.
 
-use sqlx::{Connection, Postgres, Sqlite, Transaction};
 use tokio::sync::{Mutex, MutexGuard};
 
 use super::conn::{Conn, in_time};
@@ -35,19 +34,17 @@ impl Writer {
         }
     }
 
-    /// Waits for this caller's turn to write.
-    pub(super) async fn turn(&self) -> Result<Turn<'_>, Error> {
+    /// Waits for this caller's turn, and starts a write transaction.
+    pub(super) async fn begin(&self) -> Result<Tx<'_>, Error> {
         let mut slot = self.session.lock().await;
-        let session = match slot.take() {
-            Some(session) => session,
-            None => self.connect().await?,
-        };
-        Ok(Turn {
-            slot,
-            session: Some(session),
-            borrowed: self.borrows,
-            committed: false,
-        })
+        let kept = slot.take();
+        let mut tx = Tx { slot, open: kept };
+        // The server may have closed the kept connection since it was last used.
+        if tx.open.is_none() || tx.start().await.is_err() {
+            tx.open = Some(self.connect().await?);
+            tx.start().await?;
+        }
+        Ok(tx)
     }
 
     async fn connect(&self) -> Result<Session, Error> {
@@ -58,7 +55,7 @@ impl Writer {
         let mut session = session.detach();
         if !session.conn().is_postgres() {
             let pragmas = "PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY";
-            session.conn().script(pragmas.to_owned()).await?;
+            session.conn().script(pragmas).await?;
         }
         Ok(session)
     }
@@ -70,68 +67,50 @@ impl Writer {
     }
 }
 
-/// The right to write. The connection is kept only after a commit: one that failed may be broken.
-pub(super) struct Turn<'w> {
+/// A write transaction. Dropping it rolls back, and gives up the connection, which may be broken.
+pub(super) struct Tx<'w> {
     slot: MutexGuard<'w, Option<Session>>,
-    session: Option<Session>,
-    borrowed: bool,
-    committed: bool,
-}
-
-impl Turn<'_> {
-    pub(super) async fn begin(&mut self) -> Result<Tx<'_>, Error> {
-        self.committed = false;
-        let session = self.session.as_mut().expect("taken only on drop");
-        let open = match session.conn() {
-            Conn::Sqlite(conn) => Open::Sqlite(conn.begin_with("BEGIN IMMEDIATE").await?),
-            Conn::Postgres(conn) => Open::Postgres(in_time(conn.begin_with(BEGIN_POSTGRES)).await?),
-        };
-        let committed = &mut self.committed;
-        Ok(Tx { open, committed })
-    }
-}
-
-impl Drop for Turn<'_> {
-    fn drop(&mut self) {
-        let keep = self.committed && !self.borrowed;
-        *self.slot = self.session.take().filter(|_| keep);
-    }
-}
-
-/// A write transaction, rolled back if dropped.
-pub(super) struct Tx<'t> {
-    open: Open<'t>,
-    committed: &'t mut bool,
-}
-
-enum Open<'t> {
-    Sqlite(Transaction<'t, Sqlite>),
-    Postgres(Transaction<'t, Postgres>),
+    open: Option<Session>,
 }
 
 impl Tx<'_> {
     pub(super) fn conn(&mut self) -> Conn<'_> {
-        match &mut self.open {
-            Open::Sqlite(tx) => tx.into(),
-            Open::Postgres(tx) => tx.into(),
-        }
+        self.open.as_mut().expect("open until it ends").conn()
     }
 
-    pub(super) async fn commit(self) -> Result<(), Error> {
-        match self.open {
-            Open::Sqlite(tx) => tx.commit().await?,
-            Open::Postgres(tx) => in_time(tx.commit()).await?,
-        }
-        *self.committed = true;
+    pub(super) async fn commit(mut self) -> Result<(), Error> {
+        self.control("COMMIT", "COMMIT").await?;
+        *self.slot = self.open.take().filter(|session| !session.is_lent());
         Ok(())
+    }
+
+    async fn start(&mut self) -> Result<(), Error> {
+        self.control("BEGIN IMMEDIATE", BEGIN_POSTGRES).await
+    }
+
+    async fn control(&mut self, sqlite: &str, postgres: &str) -> Result<(), Error> {
+        let mut conn = self.conn();
+        if conn.is_postgres() {
+            in_time(conn.script(postgres)).await
+        } else {
+            conn.execute(sqlite, &[]).await.map(drop)
+        }
+    }
+}
+
+impl Drop for Tx<'_> {
+    fn drop(&mut self) {
+        // Closing our own connection rolls back; a lent one must be clean before it goes back.
+        if let Some(mut lent) = self.open.take().filter(Session::is_lent) {
+            tokio::spawn(async move { lent.conn().script("ROLLBACK").await });
+        }
     }
 }
 
 /// Runs a block in a write transaction, with `$conn` bound to it. `?` in the block rolls back.
 macro_rules! transact {
     ($store:expr, |$conn:ident| $body:expr) => {{
-        let mut turn = $store.writer.turn().await?;
-        let mut tx = turn.begin().await?;
+        let mut tx = $store.writer.begin().await?;
         let $conn = &mut tx.conn();
         let value = $body;
         tx.commit().await?;

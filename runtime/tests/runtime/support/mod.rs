@@ -2,8 +2,12 @@
 
 #[macro_use]
 mod database;
+mod browser;
+mod logs;
 
+pub use browser::Browser;
 pub use database::Database;
+pub use logs::Logs;
 use trilha::{App, Site};
 
 /// A site with no routes yet, whose `setup` is `setup`.
