@@ -149,11 +149,24 @@ impl Engine {
         ];
         let next = timed.into_iter().flatten().min();
         let resume = self.paused.first().map(|(until, _)| *until);
+        let (clock, forever) = (&self.clock, std::future::pending::<()>);
+        let until_next = async {
+            match next {
+                Some(next) => clock.sleep_until(next).await,
+                None => forever().await,
+            }
+        };
+        let until_resume = async {
+            match resume {
+                Some(resume) => tokio::time::sleep_until(resume).await,
+                None => forever().await,
+            }
+        };
         tokio::select! {
             biased;
             Some(message) = self.inbox.recv() => self.handle(message),
-            Some(()) = async { Some(self.clock.sleep_until(next?).await) } => {}
-            Some(()) = async { Some(tokio::time::sleep_until(resume?).await) } => {}
+            () = until_next => {}
+            () = until_resume => {}
         }
     }
 

@@ -55,8 +55,8 @@ impl Conn<'_> {
     pub(super) async fn script(&mut self, sql: &str) -> Result<(), Error> {
         let script = sqlx::raw_sql(AssertSqlSafe(sql));
         match self {
-            Self::Sqlite(conn) => drop(script.execute(&mut **conn).await?),
-            Self::Postgres(conn) => drop(script.execute(&mut **conn).await?),
+            Self::Sqlite(conn) => _ = script.execute(&mut **conn).await?,
+            Self::Postgres(conn) => _ = script.execute(&mut **conn).await?,
         }
         Ok(())
     }

@@ -167,7 +167,8 @@ async fn a_silent_or_trickling_endpoint_times_out() {
     let ((silent, _), (trickling, _)) = (sender.receiver().await, sender.receiver().await);
     let _held = hang(&silent);
     let drip = async |()| {
-        Ok::<_, Infallible>(tokio::time::sleep(Duration::from_millis(20)).await).map(|()| "x")
+        tokio::time::sleep(Duration::from_millis(20)).await;
+        Ok::<_, Infallible>("x")
     };
     trickling.answer_with(move || async move { Body::from_stream(stream::repeat(()).then(drip)) });
     sender.emit_and_settle(1).await;
