@@ -28,6 +28,8 @@ pub fn write(table: &Table, lang: Lang) -> Result<String> {
             block("../internal", "internal", internal.collect())
         ),
     ];
+    parts.push(site(&table.routes, lang)?);
+    // Last, since clippy objects to any item after a test module.
     if !table.tests.is_empty() {
         let tests = table
             .tests
@@ -38,7 +40,6 @@ pub fn write(table: &Table, lang: Lang) -> Result<String> {
             block(&format!("../{BINARY_TESTS}"), "tests", tests.collect())
         ));
     }
-    parts.push(site(&table.routes, lang)?);
     Ok(parts.join("\n"))
 }
 
