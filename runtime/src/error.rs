@@ -49,6 +49,9 @@ pub enum Error {
     /// 500: anything else.
     #[error("{0}")]
     Other(BoxError),
+    /// 503: the app cannot do this now, for the reason given.
+    #[error("{0}")]
+    Unavailable(Phrase),
     /// 503: the database did not answer, or refused.
     #[error("storage failed: {0}")]
     Storage(BoxError),
@@ -65,14 +68,16 @@ impl Error {
             Self::TooLarge { .. } => StatusCode::PAYLOAD_TOO_LARGE,
             Self::Invalid(_) => StatusCode::UNPROCESSABLE_ENTITY,
             Self::Config(_) | Self::Other(_) => StatusCode::INTERNAL_SERVER_ERROR,
-            Self::Storage(_) => StatusCode::SERVICE_UNAVAILABLE,
+            Self::Unavailable(_) | Self::Storage(_) => StatusCode::SERVICE_UNAVAILABLE,
         }
     }
 
     /// What a visitor may be told. The cause of a server error goes to the log alone.
     pub fn reason(&self) -> Phrase {
         let pt = match self {
-            Self::Malformed(reason) | Self::Invalid(reason) => return reason.clone(),
+            Self::Malformed(reason) | Self::Invalid(reason) | Self::Unavailable(reason) => {
+                return reason.clone();
+            }
             Self::Config(_) | Self::Other(_) => {
                 return phrase!(
                     "something went wrong; the cause is in the app's log",
@@ -107,7 +112,7 @@ impl From<sqlx::Error> for Error {
 impl IntoResponse for Error {
     fn into_response(self) -> Response {
         let (status, reason) = (self.status(), self.reason());
-        if status.is_server_error() {
+        if status.is_server_error() && !matches!(self, Self::Unavailable(_)) {
             tracing::error!(error = %self, "a request failed");
         }
         let problem = serde_json::json!({

@@ -18,7 +18,8 @@ pub struct Secret(Arc<str>);
 impl Secret {
     /// Wraps `text`, less the spaces and newlines that pasting leaves around it.
     pub fn new(text: &str) -> Self {
-        Self(text.trim().into())
+        let pasted = |c: char| c.is_whitespace() || c == '\u{feff}';
+        Self(text.trim_matches(pasted).into())
     }
 
     /// The text itself.

@@ -138,6 +138,19 @@ async fn open(
     Ok((Arc::new(store), Some(pool)))
 }
 
+/// The site's routes, for [`App::call`].
+#[derive(Clone)]
+struct OwnRoutes(Router);
+
+impl App {
+    /// In dev, answers `request` with the site's own routes and their middleware, using no socket.
+    pub async fn call(&self, request: Request) -> Result<axum::response::Response, Error> {
+        let OwnRoutes(router) = self.get().map_err(|_| Error::NotFound)?;
+        let Ok(response) = tower::ServiceExt::oneshot(router, request).await;
+        Ok(response)
+    }
+}
+
 /// A started app: its workers run, and its routes are ready to be served.
 pub struct Running {
     app: App,
@@ -158,6 +171,9 @@ impl Running {
         let operations = operations::routes().into_iter().filter(unclaimed);
         self.operations = operations.map(finish).collect::<Result<_, Error>>()?;
 
+        if app.is_dev() {
+            app.clone().provide(OwnRoutes(self.mount(Router::new())));
+        }
         app.queue().start(additions.workers);
         if let Some(retention) = additions.retention {
             let pruning = operations::keep_pruning(app.clone(), retention);

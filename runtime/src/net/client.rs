@@ -60,6 +60,11 @@ impl Client {
         })
     }
 
+    /// What it may dial.
+    pub fn policy(&self) -> Policy {
+        self.guard.policy
+    }
+
     /// Runs the whole address check on `url`, dialling nothing.
     pub async fn check(&self, url: &Url) -> Result<(), Error> {
         self.guard.policy.check_url(url)?;

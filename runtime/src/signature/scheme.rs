@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use ring::hmac;
 use subtle::ConstantTimeEq;
 
+use super::ed25519::PublicKey;
 use super::{HEADER_SIGNATURE, HEADER_SIGNATURE_NEXT, HEADER_TIMESTAMP};
 use crate::Secret;
 
@@ -72,7 +73,9 @@ pub enum Encoding {
 pub enum KeyForm {
     /// The whole text is the key.
     Text,
-    /// The key is the base64 after an optional `whsec_`.
+    /// Standard Webhooks: the key is the base64 after an optional `whsec_`. A secret that starts
+    /// with `whpk_` is the sender's Ed25519 public key, and verifies `v1a` signatures; followed by
+    /// a space and the endpoint's id, it verifies `v2a` ones.
     Base64,
 }
 
@@ -211,6 +214,11 @@ impl Scheme {
         Ok((id, timestamp))
     }
 
+    /// Whether `secret` is in a form that can verify anything.
+    pub fn can_use(&self, secret: &Secret) -> bool {
+        self.public_key(secret).is_some() || self.mac(secret, "", "", b"").is_ok()
+    }
+
     /// Checks a request's signature over its raw `body`, in constant time.
     pub fn verify(
         &self,
@@ -219,6 +227,12 @@ impl Scheme {
         body: &[u8],
         now: Timestamp,
     ) -> Result<(), Refusal> {
+        if let Some(key) = self.public_key(secret) {
+            let signature = self.signature.after(key.prefix());
+            let (id, timestamp) = Self { signature, ..*self }.check_headers(headers, now)?;
+            let matches = key.verifies(signature.values(headers), id, timestamp, body);
+            return matches.then_some(()).ok_or(Refusal::Mismatch);
+        }
         let (id, timestamp) = self.check_headers(headers, now)?;
         let expected = self.mac(secret, id, timestamp, body)?;
         let mut offered = self
@@ -230,6 +244,10 @@ impl Scheme {
             });
         let matches = offered.any(|mac| mac.ct_eq(expected.as_ref()).into());
         matches.then_some(()).ok_or(Refusal::Mismatch)
+    }
+
+    fn public_key<'s>(&self, secret: &'s Secret) -> Option<PublicKey<'s>> {
+        matches!(self.key, KeyForm::Base64).then(|| PublicKey::parse(secret))?
     }
 
     fn mac(

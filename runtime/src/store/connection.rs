@@ -35,6 +35,9 @@ pub trait ConnectionStore: Send + Sync {
     /// Stores a connection, in place of any of that name.
     async fn save_connection(&self, connection: &StoredConnection) -> Result<(), Error>;
 
+    /// Forgets one's previous secret, and says whether the connection exists.
+    async fn end_connection_overlap(&self, name: &str) -> Result<bool, Error>;
+
     /// Deletes one, and says whether it existed.
     async fn delete_connection(&self, name: &str) -> Result<bool, Error>;
 

@@ -84,7 +84,7 @@ pub trait InboxStore: Send + Sync {
         paging: &Paging,
     ) -> Result<Paged<InboxEntry>, Error>;
 
-    /// Queues again, oldest first, those of `ids` that are not pending and still have their body.
-    /// Returns the lane of each.
+    /// Queues again, oldest first, those of `ids` that are not pending and still have their body,
+    /// and makes due those that wait for a retry. Returns the lane of each.
     async fn replay(&self, ids: &[&str], now: Timestamp) -> Result<Vec<Lane>, Error>;
 }

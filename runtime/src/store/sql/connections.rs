@@ -36,6 +36,12 @@ impl ConnectionStore for SqlStore {
         self.write(&sql, &values).await.map(drop)
     }
 
+    async fn end_connection_overlap(&self, name: &str) -> Result<bool, Error> {
+        let sql = "UPDATE trilha_connections SET previous_secret = NULL, overlap_until = NULL \
+                   WHERE name = ?";
+        self.write(sql, &values![name]).await
+    }
+
     async fn delete_connection(&self, name: &str) -> Result<bool, Error> {
         let sql = "DELETE FROM trilha_connections WHERE name = ?";
         self.write(sql, &values![name]).await

@@ -137,14 +137,20 @@ impl InboxStore for SqlStore {
         let sql = "UPDATE trilha_inbox SET state = 'pending' \
                    WHERE id IN ? AND state <> 'pending' AND size IS NOT NULL \
                    RETURNING id, lane, size";
-        let mut replayed = Vec::new();
+        let hurry = "UPDATE trilha_jobs SET due = ?, place = CASE WHEN place > ? THEN ? ELSE place END \
+                     WHERE id IN ? AND event_id IS NULL AND owner IS NULL RETURNING lane";
+        let (mut replayed, mut lanes) = (Vec::new(), Vec::new());
         transact!(self, |conn| {
+            for row in conn.fetch(hurry, &values![now, now, now, ids]).await? {
+                lanes.push(row.get(0)?);
+            }
             for row in conn.fetch(sql, &values![ids]).await? {
                 replayed.push(NewJob::new(row.get(0)?, row.get(1)?, row.get(2)?, None));
             }
             replayed.sort_by(|a, b| a.job.id.cmp(&b.job.id));
             jobs::add(conn, &replayed, now).await?;
         });
-        Ok(replayed.into_iter().map(|new| new.job.lane).collect())
+        lanes.extend(replayed.into_iter().map(|new| new.job.lane));
+        Ok(lanes)
     }
 }
