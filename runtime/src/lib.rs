@@ -21,11 +21,17 @@
 pub mod api;
 mod app;
 mod clock;
+#[cfg(feature = "connections")]
+pub mod connections;
 mod error;
 pub mod html;
+#[cfg(feature = "receiving")]
+pub mod inbox;
 mod lang;
 #[cfg(feature = "net")]
 pub mod net;
+#[cfg(feature = "receiving")]
+pub mod providers;
 pub mod queue;
 mod resolver;
 pub mod secret;
@@ -35,6 +41,8 @@ pub mod testing;
 pub mod ui;
 #[cfg(feature = "webhooks")]
 pub mod webhook;
+#[cfg(feature = "whatsapp")]
+pub mod whatsapp;
 
 pub use jiff::Timestamp;
 pub use {prometheus, sqlx};

@@ -11,6 +11,8 @@
 //! # }
 //! ```
 
+#[cfg(feature = "receiving")]
+mod inbox;
 mod receiver;
 mod request;
 mod resolver;

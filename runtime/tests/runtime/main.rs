@@ -5,6 +5,7 @@ mod support;
 
 mod addresses;
 mod pages;
+mod receiving;
 mod sending;
 mod sign_in;
 mod signatures;
