@@ -21,6 +21,9 @@ pub struct Manifest {
     pub features: Vec<Spanned<String>>,
     #[serde(default)]
     pub setup: Vec<Spanned<String>>,
+    /// The connections that the app needs once this is added.
+    #[serde(default)]
+    pub connections: Vec<String>,
     pub next: Option<Spanned<Words>>,
     #[serde(default)]
     pub dependencies: BTreeMap<String, Spec>,

@@ -14,6 +14,7 @@ mod limits;
 mod new;
 mod params;
 mod properties;
+mod receiving;
 mod remove;
 mod routing;
 mod saved_forms;

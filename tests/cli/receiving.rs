@@ -1,0 +1,89 @@
+//! Generated receivers: the documented examples, and a running app against the providers' libraries.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Stdio};
+
+use crate::compiler::{assert_passes, cargo, target};
+use crate::support::{Folder, REPOSITORY, assert_has, documented, succeed};
+
+const TOKEN: &str = "an-admin-token-of-at-least-32-characters";
+
+fn new_app(name: &str, recipes: &str) -> Folder {
+    let scratch = Folder::empty();
+    scratch.ok(&format!("new {name} --add {recipes}"));
+    scratch.join(name)
+}
+
+struct Server(Child);
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+#[test]
+#[ignore = "needs the providers' libraries: source .ci/receiving, and pass --include-ignored"]
+fn requests_signed_by_the_providers_libraries_are_handled_and_never_logged() {
+    let libraries = std::env::var("PROVIDER_LIBRARIES").expect("PROVIDER_LIBRARIES is set");
+    let recipes = "connections,inbox,channel-whatsapp,receive-stripe,receive-github,\
+                   receive-slack,receive-shopify,receive-standard";
+    let app = new_app("receivers", recipes);
+    cargo(&app, &["build"]);
+    let mut command = app.program(target().join("debug/receivers").to_str().unwrap());
+    command
+        .envs([("PORT", "0"), ("TRILHA_ADMIN_TOKEN", TOKEN)])
+        .envs([("DATABASE_URL", "sqlite:app.db"), ("RUST_LOG", "debug")])
+        .stdout(Stdio::piped())
+        .stderr(File::create(app.path.join("log")).unwrap());
+    let mut server = Server(command.spawn().unwrap());
+    let mut lines = BufReader::new(server.0.stdout.as_mut().unwrap()).lines();
+    let listening = lines.next().unwrap().unwrap();
+
+    let handled = succeed(
+        app.program("python3")
+            .arg(format!("{REPOSITORY}/tests/providers/send.py"))
+            .args([listening.rsplit(' ').next().unwrap(), TOKEN])
+            .env("PYTHONPATH", format!("{libraries}/python"))
+            .env("NODE_PATH", format!("{libraries}/node_modules")),
+    );
+
+    assert_eq!(handled.matches("handled").count(), 10);
+    let log = app.read("log");
+    assert_has(&log, "an invoice was paid");
+    for private in ["private", "whsec_", "15555550123"] {
+        assert!(!log.contains(private), "{private} is in the log");
+    }
+}
+
+#[test]
+fn the_documented_examples_of_receiving_pass() {
+    let app = new_app("documented", "connections,channel-whatsapp,webhooks");
+    for path in [
+        "internal/partner/mod.rs",
+        "app/webhooks/partner/route.rs",
+        "app/webhooks/partner/kind.rs",
+    ] {
+        app.write(path, documented("receiving.md", &format!("`{path}`:")));
+    }
+    let setup = "    crate::internal::partner::setup(app)?;\n    Ok(())";
+    app.replace("app/setup.rs", "    Ok(())", setup);
+    let call = documented("recipes/connections.md", "`app/contacts/route.rs`:");
+    app.write("app/contacts/route.rs", call);
+    let send = documented("recipes/channel-whatsapp.md", "`app/shipped/route.rs`:");
+    app.write("app/shipped/route.rs", send);
+
+    let module = app.read("internal/whatsapp/mod.rs");
+    let generated = &module[module.find("async fn on_message").unwrap()..];
+    let generated = &generated[..generated.find("\n}\n").unwrap() + "\n}\n".len()];
+    let first_reply = documented("recipes/channel-whatsapp.md", "change `on_message`");
+    app.replace("internal/whatsapp/mod.rs", generated, &first_reply);
+    app.copy_fixture("receiving");
+    app.ok("gen");
+
+    let tests = assert_passes(&app);
+    assert_has(&tests, "a_delivery_from_a_trilha_app_is_received ... ok");
+    assert_has(&tests, "a_text_is_answered ... ok");
+}
