@@ -87,3 +87,29 @@ fn the_documented_examples_of_receiving_pass() {
     assert_has(&tests, "a_delivery_from_a_trilha_app_is_received ... ok");
     assert_has(&tests, "a_text_is_answered ... ok");
 }
+
+#[test]
+fn whatsapp_refuses_without_connections_and_takes_them_in_either_order() {
+    let (app, other) = (Folder::app(), Folder::app());
+    for line in ["add channel-whatsapp", "add channel-whatsapp --dry-run"] {
+        assert_has(&app.refuses(line), "channel-whatsapp needs connections");
+    }
+    app.ok("add channel-whatsapp connections");
+    other.ok("add connections channel-whatsapp");
+    assert_eq!(app.read("app/setup.rs"), other.read("app/setup.rs"));
+}
+
+#[test]
+fn at_moves_the_screens_but_no_providers_address() {
+    let app = Folder::app();
+    app.ok("add connections inbox channel-whatsapp receive-stripe --at admin");
+    for path in [
+        "app/admin/connections/page.rs",
+        "app/admin/inbox/page.rs",
+        "app/api/inbox/route.rs",
+        "app/webhooks/whatsapp/route.rs",
+        "app/webhooks/stripe/route.rs",
+    ] {
+        assert!(app.has(path), "{path}");
+    }
+}

@@ -14,6 +14,7 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::timeout;
 
 use super::Cause;
+use crate::store::body_buffer;
 
 /// What a body may take uncharged, so that ordinary events never wait behind large ones.
 const FREE: usize = 64 * 1024;
@@ -79,7 +80,7 @@ impl Memory {
         chunks: &mut BodyDataStream,
         most: usize,
     ) -> Result<(Bytes, Charge<'_>), Cause> {
-        let (mut bytes, mut charge) = (Vec::new(), Charge::default());
+        let (mut bytes, mut room, mut charge) = (Vec::new(), 0, Charge::default());
         loop {
             let chunk = match timeout(SILENCE, chunks.next()).await {
                 Ok(Some(Ok(chunk))) => chunk,
@@ -90,12 +91,15 @@ impl Memory {
             if needed > most {
                 return Err(Cause::TooLarge);
             }
-            if needed > bytes.capacity() {
+            if needed > room {
                 let doubled = needed.next_power_of_two().min(most);
                 self.raise(&mut charge, doubled.saturating_sub(FREE))
                     .await?;
-                let capacity = if charge.beyond_budget { most } else { doubled };
-                bytes.reserve_exact(capacity - bytes.len());
+                room = if charge.beyond_budget { most } else { doubled };
+            }
+            if needed > bytes.capacity() {
+                let smaller = std::mem::replace(&mut bytes, body_buffer(room));
+                bytes.extend_from_slice(&smaller);
             }
             bytes.extend_from_slice(&chunk);
         }

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::json::{Json, without_bom};
-use crate::store::InboxEntry;
+use crate::store::{Arrival, InboxEntry, body_buffer};
 
 /// A stored event, on its way to the app's handler.
 #[derive(Clone)]
@@ -37,6 +37,17 @@ impl Event {
             received: entry.received,
             entry_id: entry.id,
             context: entry.context,
+        }
+    }
+
+    pub(super) fn arriving(arrival: &Arrival, received: Timestamp) -> Self {
+        Self {
+            id: arrival.event_id.clone(),
+            event_type: arrival.event_type.clone(),
+            body: arrival.body.clone(),
+            received,
+            entry_id: arrival.id.clone(),
+            context: arrival.context.clone(),
         }
     }
 
@@ -100,7 +111,7 @@ pub(super) fn payload(content_type: &str, body: &Bytes) -> Bytes {
     let mut pairs = body.split(|byte| *byte == b'&');
     if let Some(json) = pairs.find_map(|pair| pair.strip_prefix(b"payload=")) {
         // Decoded into one buffer, since GitHub's reach 25 MB.
-        let mut decoded = Vec::with_capacity(json.len());
+        let mut decoded = body_buffer(json.len());
         for word in json.split(|byte| *byte == b'+') {
             decoded.extend(percent_encoding::percent_decode(word).chain([b' ']));
         }

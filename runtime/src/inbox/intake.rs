@@ -12,10 +12,11 @@ use jiff::Timestamp;
 
 use super::body::Memory;
 use super::event::sha256_hex;
+use super::handoff::Handoff;
 use super::metrics::Meters;
 use super::refusals::Tally;
 use super::sample::SampleSecret;
-use super::{Cause, Incoming, Item, Provider, Reading};
+use super::{Cause, Event, Incoming, Item, Provider, Reading};
 use crate::connections::SigningSecrets;
 use crate::store::{Arrival, Lane, new_id};
 use crate::{App, Error, Secret};
@@ -28,6 +29,7 @@ pub(super) struct Intake {
     pub(super) provider: Provider,
     pub(super) secrets: SigningSecrets,
     pub(super) meters: Meters,
+    pub(super) handoff: Handoff,
     pub(super) refusals: Tally,
 }
 
@@ -142,6 +144,9 @@ impl Intake {
         drop(incoming);
         if arrivals.is_empty() {
             return Ok(());
+        }
+        for arrival in &arrivals {
+            self.handoff.keep(Event::arriving(arrival, now));
         }
         let fresh = app.queue().receive(arrivals).await;
         for ((event_type, at), is_new) in facts.iter().zip(fresh.map_err(storage_failed)?) {

@@ -11,6 +11,7 @@
 
 mod body;
 mod event;
+mod handoff;
 mod intake;
 mod json;
 mod manage;
@@ -98,6 +99,7 @@ where
         provider,
         secrets,
         meters: inbox.0.metrics.of(name),
+        handoff: handoff::Handoff::default(),
         refusals: refusals::Tally::default(),
     });
     let worker = worker::Handling {

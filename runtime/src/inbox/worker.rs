@@ -49,10 +49,9 @@ impl Worker for Handling {
 
     async fn run(&self, claimed: &Claimed) -> Result<(Option<Attempt>, Outcome), Error> {
         let job = &claimed.job;
-        let stored = self.app.store().inbox_entry(&job.id).await?;
-        let (entry, body) = stored.ok_or(Error::NotFound)?;
+        let event = self.event(&job.id).await?;
         let (at, begun) = (self.app.clock().now(), Instant::now());
-        let result = self.handle(Event::new(entry, body), at).await;
+        let result = self.handle(event, at).await;
         let duration = begun.elapsed();
 
         let outcome = match &result {
@@ -77,6 +76,15 @@ impl Worker for Handling {
 }
 
 impl Handling {
+    async fn event(&self, id: &str) -> Result<Event, Error> {
+        if let Some(event) = self.intake.handoff.take(id) {
+            return Ok(event);
+        }
+        let stored = self.app.store().inbox_entry(id).await?;
+        let (entry, body) = stored.ok_or(Error::NotFound)?;
+        Ok(Event::new(entry, body))
+    }
+
     async fn handle(&self, event: Event, at: Timestamp) -> Result<()> {
         let handling = async { (self.handler)(self.app.clone(), event).await };
         tokio::select! {
