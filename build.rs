@@ -1,4 +1,4 @@
-//! Builds `recipes/` and `templates/`, the runtime's source among them, into the binary.
+//! Builds `recipes/`, their pages and `templates/`, the runtime's source among them, into the binary.
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -17,7 +17,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
 
     let mut paths = Vec::new();
-    for folder in ["recipes", "templates"] {
+    for folder in ["docs/recipes", "recipes", "templates"] {
         println!("cargo::rerun-if-changed={folder}");
         for entry in WalkDir::new(folder).follow_links(true) {
             let entry = entry?;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::lang::{Lang, tr};
 
@@ -53,6 +53,29 @@ pub enum Command {
     /// Rewrite src/trilha_gen.rs from the folders
     #[command(after_help = "Example:\n  trilha gen --check")]
     Gen(Gen),
+
+    /// Run the app, and rebuild and restart it on each change
+    #[command(after_help = "Example:\n  PORT=8080 trilha dev")]
+    Dev,
+
+    /// Check the router, the formatting, the lints and the tests
+    #[command(after_help = "Example:\n  trilha check")]
+    Check,
+
+    /// Print the app's OpenAPI 3.1 document
+    #[command(after_help = "Example:\n  trilha openapi -o openapi.json")]
+    Openapi(Openapi),
+
+    /// Print a map of the app, or a recipe's page, for a person or a coding assistant
+    #[command(after_help = "Example:\n  trilha ctx --pack webhooks > llms.txt")]
+    Ctx(Ctx),
+
+    /// Print a script that completes commands, flags and recipe names
+    #[command(after_help = "Example:\n  eval \"$(trilha completions bash)\"")]
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: Shell,
+    },
 
     /// Print a new key for TRILHA_SECRET or TRILHA_ADMIN_TOKEN
     #[command(after_help = "Example:\n  export TRILHA_SECRET=$(trilha secret)")]
@@ -177,6 +200,35 @@ pub struct Gen {
 
     #[command(flatten)]
     pub output: Output,
+}
+
+#[derive(Args)]
+pub struct Openapi {
+    /// Write it to FILE
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+
+    /// Fail if FILE, or else the app's openapi.json, is out of date, and write nothing
+    #[arg(long)]
+    pub check: bool,
+}
+
+#[derive(Args)]
+pub struct Ctx {
+    /// Print a recipe's page as llms.txt; with no NAME, those of the installed recipes
+    #[arg(long, value_name = "NAME", value_parser = recipe_name)]
+    pub pack: Option<Option<String>>,
+
+    /// Print it as JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Shell {
+    Bash,
+    Zsh,
+    Fish,
 }
 
 fn recipe_name(text: &str) -> Result<String, String> {

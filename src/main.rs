@@ -2,8 +2,11 @@
 
 mod app;
 mod assets;
+mod cargo;
 mod cli;
 mod commands;
+mod describe;
+mod dev;
 mod edit;
 mod error;
 mod install;
@@ -63,6 +66,11 @@ fn run(cli: Cli) -> Result<()> {
         Command::Update(args) => commands::update::run(&args, cli.lang),
         Command::Status(args) => commands::status::run(&args),
         Command::Gen(args) => commands::generate::run(&args),
+        Command::Dev => commands::dev::run(),
+        Command::Check => commands::check::run(),
+        Command::Openapi(args) => commands::openapi::run(&args),
+        Command::Ctx(args) => commands::ctx::run(&args),
+        Command::Completions { shell } => commands::completions::run(shell),
         Command::Secret => terminal::say(&secret::generate()?),
     }
 }

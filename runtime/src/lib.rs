@@ -30,6 +30,8 @@ pub mod inbox;
 mod lang;
 #[cfg(feature = "net")]
 pub mod net;
+#[doc(hidden)]
+pub mod openapi;
 #[cfg(feature = "receiving")]
 pub mod providers;
 pub mod queue;

@@ -7,7 +7,7 @@ use crate::cli::Gen;
 use crate::error::refuse;
 use crate::install::Remarks;
 use crate::lang::tr;
-use crate::plan::report;
+use crate::plan::{self, Access, report};
 use crate::routes::{self, GENERATED};
 use crate::terminal;
 
@@ -28,11 +28,35 @@ pub fn run(args: &Gen) -> Result<()> {
     if plan.changes.is_empty() {
         return Ok(());
     }
-    Err(refuse(
+    Err(out_of_date())
+}
+
+/// Brings the router up to date for another command. A dry run refuses a stale one instead.
+pub fn refresh(mut app: App, access: Access) -> Result<()> {
+    routes::regenerate(&mut app)?;
+    match access {
+        Access::Write => apply_aside(app),
+        Access::DryRun => match app.files.finish()?.changes[..] {
+            [] => Ok(()),
+            _ => Err(out_of_date()),
+        },
+    }
+}
+
+/// Applies a plan that is not the command's result, and so lists it on stderr.
+pub fn apply_aside(app: App) -> Result<()> {
+    let plan = app.files.finish()?;
+    plan::apply(&plan, app.hold.as_ref())?;
+    report::list(&plan).lines().for_each(terminal::aside);
+    Ok(())
+}
+
+fn out_of_date() -> anyhow::Error {
+    refuse(
         tr!(
             "{GENERATED} is out of date",
             "{GENERATED} está desatualizado"
         ),
         tr!("run `trilha gen`", "rode `trilha gen`"),
-    ))
+    )
 }

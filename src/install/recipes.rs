@@ -70,6 +70,7 @@ pub fn render(app: &App, recipe: &Recipe, choices: &Choices) -> Result<(Installe
         at: choices.at.to_owned(),
         lang: choices.lang,
         requires: recipe.manifest.requires.clone(),
+        connections: recipe.manifest.connections.clone(),
         files: rendered
             .files
             .iter()

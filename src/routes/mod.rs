@@ -11,7 +11,7 @@ use anyhow::Result;
 use crate::app::App;
 use crate::lang::tr;
 use crate::plan::Note;
-pub use table::Table;
+pub use table::{Route, Table};
 
 pub const GENERATED: &str = "src/trilha_gen.rs";
 

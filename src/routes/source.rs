@@ -29,6 +29,7 @@ pub fn write(table: &Table, lang: Lang) -> Result<String> {
         ),
     ];
     parts.push(site(&table.routes, lang)?);
+    parts.push("trilha::openapi_probe!();\n".to_owned());
     // Last, since clippy objects to any item after a test module.
     if !table.tests.is_empty() {
         let tests = table

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use walkdir::WalkDir;
 
@@ -30,11 +30,13 @@ pub fn assert_passes(app: &Folder) -> String {
 
 /// Runs each line as a cargo command that must succeed, and gives the last one's stdout.
 pub fn cargo(app: &Folder, lines: &[&str]) -> String {
-    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-    prepare(app);
+    let _turn = take_turn(app);
     let mut stdout = String::new();
     for line in lines {
-        let output = command(app).args(line.split(' ')).output().unwrap();
+        let output = command(app, env!("CARGO"))
+            .args(line.split(' '))
+            .output()
+            .unwrap();
         let stderr = String::from_utf8_lossy(&output.stderr);
         stdout = String::from_utf8_lossy(&output.stdout).into_owned();
         assert!(output.status.success(), "cargo {line}\n{stdout}\n{stderr}");
@@ -43,8 +45,22 @@ pub fn cargo(app: &Folder, lines: &[&str]) -> String {
     stdout
 }
 
-fn command(app: &Folder) -> Command {
-    let mut cargo = app.program(env!("CARGO"));
+/// Readies the app to be built, and keeps other apps' builds waiting until dropped.
+pub fn take_turn(app: &Folder) -> MutexGuard<'static, ()> {
+    let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    prepare(app);
+    turn
+}
+
+/// A `trilha` command that runs cargo, for use during a turn.
+pub fn trilha(app: &Folder, line: &str) -> Command {
+    let mut trilha = command(app, TRILHA);
+    trilha.args(line.split_whitespace().skip_while(|word| *word == "trilha"));
+    trilha
+}
+
+fn command(app: &Folder, program: &str) -> Command {
+    let mut cargo = app.program(program);
     // One profile for every app, those that set none included, so that they share dependencies.
     cargo
         .env("CARGO_TARGET_DIR", target())

@@ -26,6 +26,13 @@ macro_rules! events {
         pub fn events() -> $crate::webhook::Events {
             $crate::webhook::Events::default()$(.with::<$type>())*
         }
+
+        $crate::when_probing! {
+            #[test]
+            fn trilha_openapi_events() {
+                $crate::openapi::document::add_events(::std::module_path!(), &events());
+            }
+        }
     };
 }
 
