@@ -47,7 +47,7 @@ fn requests_signed_by_the_providers_libraries_are_handled_and_never_logged() {
             .arg(format!("{REPOSITORY}/tests/providers/send.py"))
             .args([listening.rsplit(' ').next().unwrap(), TOKEN])
             .env("PYTHONPATH", format!("{libraries}/python"))
-            .env("NODE_PATH", format!("{libraries}/node_modules")),
+            .current_dir(&libraries),
     );
 
     assert_eq!(handled.matches("handled").count(), 10);

@@ -39,8 +39,10 @@ def save_secret(provider: str, secret: str) -> None:
 
 
 def node(provider: str, body: str) -> str:
-    script = Path(__file__).with_name("sign.cjs")
-    return subprocess.check_output(["node", script, provider, SECRET, body], text=True)
+    # Given as text, a module finds its imports from the working folder, where they are installed.
+    script = Path(__file__).with_name("sign.mjs").read_text()
+    command = ["node", "--input-type=module", "--eval", script, provider, SECRET, body]
+    return subprocess.check_output(command, text=True)
 
 
 def stripe(body: str) -> Headers:
