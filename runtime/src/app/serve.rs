@@ -76,6 +76,8 @@ fn start_logging(config: &Config) -> Result<(), Error> {
         .map_err(|error| Error::Config(format!("RUST_LOG: {error}")))?;
     let logs = tracing_subscriber::fmt()
         .with_max_level(LevelFilter::TRACE)
+        // Reporting a failed write would panic, and a full disk must not stop the queue.
+        .log_internal_errors(false)
         .with_writer(std::io::stderr);
     let _ = logs.finish().with(filter).try_init();
     Ok(())
