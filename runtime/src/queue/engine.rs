@@ -12,9 +12,9 @@ use tokio::time::Instant;
 use super::batch::Batch;
 use super::workers::Workers;
 use super::{LEASE, Message, Queue, Reply, TICK, watch};
+use crate::Error;
 use crate::secret::random_bytes;
 use crate::store::{Committed, Finished, Lane, Outcome, Round};
-use crate::{Clock, Error};
 
 /// How long a lane rests when another replica has its due jobs locked.
 const CONTENDED_PAUSE: Duration = Duration::from_millis(10);
@@ -24,7 +24,6 @@ const FAILED_PAUSE: Duration = Duration::from_millis(500);
 pub(super) struct Engine {
     queue: Queue,
     inbox: UnboundedReceiver<Message>,
-    clock: Clock,
     /// Marks this process's leases.
     owner: i64,
     workers: Workers,
@@ -45,7 +44,8 @@ pub(super) struct Engine {
 }
 
 impl Engine {
-    pub(super) fn new(queue: Queue, inbox: UnboundedReceiver<Message>, clock: Clock) -> Self {
+    pub(super) fn new(queue: Queue, inbox: UnboundedReceiver<Message>) -> Self {
+        let now = queue.clock.now();
         Self {
             queue,
             inbox,
@@ -56,11 +56,10 @@ impl Engine {
             timers: BTreeSet::new(),
             paused: BTreeSet::new(),
             unrecorded: Vec::new(),
-            record_at: clock.now(),
-            renew_at: clock.now(),
+            record_at: now,
+            renew_at: now,
             failed: false,
             when_idle: Vec::new(),
-            clock,
         }
     }
 
@@ -71,7 +70,7 @@ impl Engine {
             {
                 self.handle(message);
             }
-            if self.clock.now() >= self.record_at && !self.unrecorded.is_empty() {
+            if self.queue.clock.now() >= self.record_at && !self.unrecorded.is_empty() {
                 self.record_again().await;
             }
             if self.next_round().await {
@@ -96,7 +95,7 @@ impl Engine {
                 for (name, worker) in workers {
                     self.workers.add(name, worker);
                 }
-                tokio::spawn(watch::watch(self.queue.clone(), self.clock.clone()));
+                tokio::spawn(watch::watch(self.queue.clone()));
             }
             Message::Emit(event, reply) => self.batch.add_event(event, reply),
             Message::Receive(arrivals, reply) => {
@@ -135,7 +134,7 @@ impl Engine {
 
     /// Remembers to claim from `lane` at `due`, unless a scan will come first.
     fn look_at(&mut self, lane: Lane, due: Timestamp) {
-        if due <= self.clock.now() + TICK * 2 {
+        if due <= self.queue.clock.now() + TICK * 2 {
             self.timers.insert((due, lane));
         }
     }
@@ -149,7 +148,7 @@ impl Engine {
         ];
         let next = timed.into_iter().flatten().min();
         let resume = self.paused.first().map(|(until, _)| *until);
-        let (clock, forever) = (&self.clock, std::future::pending::<()>);
+        let (clock, forever) = (&self.queue.clock, std::future::pending::<()>);
         let until_next = async {
             match next {
                 Some(next) => clock.sleep_until(next).await,
@@ -172,7 +171,7 @@ impl Engine {
 
     /// Commits whatever is waiting. False means that nothing was.
     async fn next_round(&mut self) -> bool {
-        let now = self.clock.now();
+        let now = self.queue.clock.now();
         while self.timers.first().is_some_and(|(due, _)| *due <= now) {
             let (_, lane) = self.timers.pop_first().expect("just seen");
             self.workers.mark_waiting(&lane);
@@ -195,7 +194,7 @@ impl Engine {
             return false;
         }
         if !self.commit(&mut batch).await {
-            let give_up = self.clock.now() + LEASE;
+            let give_up = self.queue.clock.now() + LEASE;
             for finished in batch.finished {
                 self.keep_unrecorded(finished, give_up);
             }
@@ -213,7 +212,7 @@ impl Engine {
         }
         if !self.commit(&mut batch).await {
             for (finished, give_up) in batch.finished.into_iter().zip(deadlines) {
-                if self.clock.now() < give_up {
+                if self.queue.clock.now() < give_up {
                     self.keep_unrecorded(finished, give_up);
                 }
             }
@@ -224,12 +223,12 @@ impl Engine {
     fn keep_unrecorded(&mut self, finished: Finished, give_up: Timestamp) {
         self.workers.hold(&finished.job);
         self.unrecorded.push((finished, give_up));
-        self.record_at = self.clock.now() + FAILED_PAUSE;
+        self.record_at = self.queue.clock.now() + FAILED_PAUSE;
     }
 
     /// Commits `batch`, answers its callers, and says whether it succeeded.
     async fn commit(&mut self, batch: &mut Batch) -> bool {
-        let now = self.clock.now();
+        let now = self.queue.clock.now();
         let round = Round {
             owner: self.owner,
             now,

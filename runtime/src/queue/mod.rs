@@ -58,6 +58,7 @@ enum Message {
 pub struct Queue {
     messages: mpsc::UnboundedSender<Message>,
     store: Arc<dyn Store>,
+    clock: Clock,
     /// When the last commit failed, unless one has succeeded since.
     failed_at: Arc<Mutex<Option<Instant>>>,
 }
@@ -69,9 +70,10 @@ impl Queue {
         let queue = Self {
             messages,
             store,
+            clock,
             failed_at: Arc::default(),
         };
-        tokio::spawn(engine::Engine::new(queue.clone(), inbox, clock).run());
+        tokio::spawn(engine::Engine::new(queue.clone(), inbox).run());
         queue
     }
 

@@ -2,22 +2,22 @@
 //! process, and what other replicas stored.
 
 use super::{Message, Queue, TICK};
-use crate::{Clock, Error};
+use crate::Error;
 
 /// Lanes read in one scan. With more, the next scan goes on from there.
 pub(super) const SCAN_LIMIT: usize = 20_000;
 
 /// Runs until the engine stops.
-pub(super) async fn watch(queue: Queue, clock: Clock) {
+pub(super) async fn watch(queue: Queue) {
     tokio::select! {
         () = queue.messages.closed() => {}
-        () = keep_scanning(&queue, &clock) => {}
+        () = keep_scanning(&queue) => {}
         () = keep_listening(&queue) => {}
     }
 }
 
-async fn keep_scanning(queue: &Queue, clock: &Clock) {
-    let mut cursor = String::new();
+async fn keep_scanning(queue: &Queue) {
+    let (clock, mut cursor) = (&queue.clock, String::new());
     loop {
         let next = clock.now() + TICK;
         cursor = scan(queue, cursor).await.unwrap_or_else(|error| {
@@ -31,10 +31,16 @@ async fn keep_scanning(queue: &Queue, clock: &Clock) {
 
 /// Tells the engine of the lanes above `cursor`. Returns where to go on, or nothing at the end.
 pub(super) async fn scan(queue: &Queue, cursor: String) -> Result<String, Error> {
-    let lanes = queue.store.lanes(&cursor, SCAN_LIMIT).await?;
+    let lanes = queue
+        .store
+        .lanes(&cursor, SCAN_LIMIT, queue.clock.now())
+        .await?;
     let last = lanes.get(SCAN_LIMIT - 1);
     let cursor = last.map(|(lane, _)| lane.as_str().to_owned());
-    queue.tell(Message::Due(lanes));
+    let due = lanes
+        .into_iter()
+        .filter_map(|(lane, due)| Some((lane, due?)));
+    queue.tell(Message::Due(due.collect()));
     Ok(cursor.unwrap_or_default())
 }
 

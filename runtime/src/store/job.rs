@@ -189,8 +189,13 @@ pub trait JobStore: Send + Sync {
     async fn commit(&self, round: &Round<'_>, admit: &mut dyn Admit) -> Result<Committed, Error>;
 
     /// Up to `limit` lanes that have jobs and sort above `after`, in order, each with the time at
-    /// which its first job is due.
-    async fn lanes(&self, after: &str, limit: usize) -> Result<Vec<(Lane, Timestamp)>, Error>;
+    /// which its next job is due, unless all its jobs are running.
+    async fn lanes(
+        &self,
+        after: &str,
+        limit: usize,
+        now: Timestamp,
+    ) -> Result<Vec<(Lane, Option<Timestamp>)>, Error>;
 
     /// Calls `wake` for each lane that gains jobs in a transaction of the app's own, on any
     /// replica. Returns only if it fails.

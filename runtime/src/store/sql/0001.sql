@@ -1,4 +1,4 @@
--- Version 1 of the schema. $KEY, $BYTES and $SERIAL stand for each engine's types (migrate.rs).
+-- Version 1 of the schema. Each word after a dollar sign is spelled by each engine (migrate.rs).
 -- Times are Unix milliseconds.
 
 CREATE TABLE trilha_meta (
@@ -9,9 +9,9 @@ CREATE TABLE trilha_meta (
 -- Unfinished work only, so that the queue's cost does not grow with history.
 CREATE TABLE trilha_jobs (
     seq      $SERIAL,
-    id       $KEY NOT NULL UNIQUE,
+    id       $KEY NOT NULL $JOB_KEY,
     lane     $KEY NOT NULL,
-    -- The place in the lane: `due`, except in ordered lanes (jobs.rs).
+    -- The place in the lane (jobs.rs).
     place    BIGINT NOT NULL,
     -- When it may be claimed. A lease is a `due` in the future with an `owner`.
     due      BIGINT NOT NULL,
@@ -20,7 +20,7 @@ CREATE TABLE trilha_jobs (
     size     BIGINT NOT NULL,
     failures BIGINT NOT NULL DEFAULT 0,
     interruptions BIGINT NOT NULL DEFAULT 0
-);
+) $ROOMY;
 CREATE INDEX trilha_jobs_by_lane ON trilha_jobs (lane, place, seq);
 
 CREATE TABLE trilha_attempts (
@@ -56,7 +56,7 @@ CREATE TABLE trilha_listeners (
     topic        $KEY NOT NULL,
     subscription $KEY NOT NULL,
     PRIMARY KEY (topic, subscription)
-);
+) $CLUSTERED;
 
 CREATE TABLE trilha_events (
     id              $KEY PRIMARY KEY,
@@ -69,20 +69,21 @@ CREATE TABLE trilha_events (
 CREATE UNIQUE INDEX trilha_events_by_key ON trilha_events (idempotency_key, tenant)
     WHERE idempotency_key IS NOT NULL;
 
+-- Every index here is written twice for each delivery, so the key does double duty: it orders the
+-- lists, and a lookup by id tries each state. Retention adds an index on `event_id` (upkeep.rs).
 CREATE TABLE trilha_deliveries (
-    id           $KEY PRIMARY KEY,
+    state        $KEY NOT NULL,
+    id           $KEY NOT NULL,
     subscription $KEY NOT NULL,
     tenant       $KEY,
     event_id     $KEY NOT NULL,
-    state        $KEY NOT NULL,
     retry_of     TEXT,
-    created      BIGINT NOT NULL
-);
-CREATE INDEX trilha_deliveries_by_state ON trilha_deliveries (state, id);
+    created      BIGINT NOT NULL,
+    PRIMARY KEY (state, id)
+) $CLUSTERED;
 CREATE INDEX trilha_deliveries_by_subscription ON trilha_deliveries (subscription, state, id);
 CREATE INDEX trilha_deliveries_by_tenant ON trilha_deliveries (tenant, state, id)
     WHERE tenant IS NOT NULL;
-CREATE INDEX trilha_deliveries_by_event ON trilha_deliveries (event_id);
 
 CREATE TABLE trilha_inbox (
     id         $KEY PRIMARY KEY,

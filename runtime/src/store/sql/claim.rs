@@ -12,9 +12,11 @@ use super::{events, subscriptions};
 use crate::Error;
 use crate::store::{Admit, Claimed, Committed, Job, Lane, Parcel, Round};
 
-/// When the first job of the lane `v.column1` is due.
-pub(super) const HEAD_DUE: &str =
-    "(SELECT due FROM trilha_jobs WHERE lane = v.column1 ORDER BY place, seq LIMIT 1)";
+/// When the next job of the lane `v.column1` is due, given the time. Jobs under a live lease are
+/// passed over, unless they hold their lane; a later scan notices if such a lease lapses.
+pub(super) const NEXT_DUE: &str = "(SELECT due FROM trilha_jobs WHERE lane = v.column1 \
+    AND (owner IS NULL OR place = 0 OR due <= ?) ORDER BY place, seq LIMIT 1)";
+const _: () = assert!(FRONT == 0);
 
 struct Candidate {
     job: Job,
@@ -64,8 +66,8 @@ pub(super) async fn claim(
     lease(conn, &taken, round).await?;
     for lanes in drained.chunks(CHUNK) {
         let lanes: Vec<_> = lanes.iter().map(|lane| values![*lane]).collect();
-        let sql = format!("SELECT column1, {HEAD_DUE} FROM ?");
-        for row in conn.fetch(&sql, &values![&lanes[..]]).await? {
+        let sql = format!("SELECT column1, {NEXT_DUE} FROM ?");
+        for row in conn.fetch(&sql, &values![round.now, &lanes[..]]).await? {
             committed.drained.push((row.get(0)?, row.get(1)?));
         }
     }
@@ -102,7 +104,7 @@ async fn due_jobs(
     const FIRST: &str = "FROM trilha_jobs WHERE lane = column1 ORDER BY place, seq LIMIT 1";
     let due = |limit| {
         format!(
-            "FROM trilha_jobs WHERE lane = column1 AND place <= column2 \
+            "FROM trilha_jobs WHERE lane = column1 AND place <= column2 AND due <= column2 \
              ORDER BY place, seq LIMIT {limit}"
         )
     };
@@ -137,16 +139,18 @@ fn candidate(row: &Row) -> Result<Candidate, Error> {
 }
 
 async fn lease(conn: &mut Conn<'_>, taken: &[Candidate], round: &Round<'_>) -> Result<(), Error> {
-    for (ordered, place) in [(true, FRONT), (false, round.lease_end.as_millisecond())] {
+    for (ordered, place) in [(true, format!("place = {FRONT},")), (false, String::new())] {
         let jobs = taken.iter().map(|candidate| &candidate.job);
         let jobs = jobs.filter(|job| job.lane.is_ordered() == ordered);
         let ids: Vec<_> = jobs.map(|job| job.id.as_str()).collect();
         if !ids.is_empty() {
-            let sql = "UPDATE trilha_jobs SET place = ?, due = ?, owner = ?, \
-                       interruptions = interruptions + CASE WHEN owner IS NULL THEN 0 ELSE 1 END \
-                       WHERE id IN ?";
-            let values = values![place, round.lease_end, round.owner, &ids[..]];
-            conn.execute(sql, &values).await?;
+            let sql = format!(
+                "UPDATE trilha_jobs SET {place} due = ?, owner = ?, \
+                 interruptions = interruptions + CASE WHEN owner IS NULL THEN 0 ELSE 1 END \
+                 WHERE id IN ?"
+            );
+            let values = values![round.lease_end, round.owner, &ids[..]];
+            conn.execute(&sql, &values).await?;
         }
     }
     Ok(())

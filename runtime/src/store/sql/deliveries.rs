@@ -15,6 +15,9 @@ const STEP: usize = 1000;
 /// The attempts that a subscription's health is about.
 const RECENT: usize = 20;
 
+/// Lets the primary key serve a lookup by id alone.
+const ANY_STATE: &str = "state IN ('pending', 'delivered', 'failed', 'held', 'cancelled')";
+
 /// Selects the deliveries whose ids the subquery `ids` gives, newest first.
 pub(super) fn select(ids: &str) -> String {
     let last = "FROM trilha_attempts WHERE job = d.id ORDER BY seq DESC LIMIT 1";
@@ -25,7 +28,7 @@ pub(super) fn select(ids: &str) -> String {
          (SELECT due FROM trilha_jobs WHERE id = d.id AND owner IS NULL AND failures > 0), \
          (SELECT count(*) FROM trilha_attempts WHERE job = d.id), \
          (SELECT status {last}), (SELECT error {last}) \
-         FROM trilha_deliveries d WHERE d.id IN {ids} ORDER BY d.id DESC"
+         FROM trilha_deliveries d WHERE {ANY_STATE} AND d.id IN {ids} ORDER BY d.id DESC"
     )
 }
 
@@ -94,7 +97,7 @@ pub(super) async fn dequeue_some(
     let lane = Lane::of_subscription(subscription);
     let rows = conn.fetch(&sql, &values![&lane]).await?;
     let ids: Result<Vec<&str>, _> = rows.iter().map(|row| row.get(0)).collect();
-    let sql = "UPDATE trilha_deliveries SET state = ? WHERE id IN ?";
+    let sql = "UPDATE trilha_deliveries SET state = ? WHERE state = 'pending' AND id IN ?";
     conn.execute(sql, &values![state.as_str(), &ids?[..]])
         .await?;
     Ok(!rows.is_empty())
@@ -118,7 +121,7 @@ impl Move<'_> {
     ) -> Result<Option<String>, Error> {
         let (from, to) = (self.from.as_str(), self.to.as_str());
         let sql = format!(
-            "UPDATE trilha_deliveries SET state = '{to}' WHERE state || '' = '{from}' AND id IN \
+            "UPDATE trilha_deliveries SET state = '{to}' WHERE state = '{from}' AND id IN \
              (SELECT id FROM trilha_deliveries WHERE subscription = ? AND state = '{from}' \
               AND id > ? AND created >= ? ORDER BY id LIMIT {STEP}) \
              RETURNING id, event_id, \

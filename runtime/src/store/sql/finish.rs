@@ -82,7 +82,7 @@ async fn end(
     owner: i64,
 ) -> Result<(), Error> {
     let delete = "DELETE FROM trilha_jobs WHERE id IN ? AND owner = ?";
-    let update = format!("UPDATE {table} SET state = '{state}' WHERE id IN");
+    let update = format!("UPDATE {table} SET state = '{state}' WHERE state = 'pending' AND id IN");
     // One statement saves PostgreSQL a round trip. SQLite cannot write it, and needs no row locks.
     if conn.is_postgres() {
         let ended = "(SELECT id FROM ended)";
@@ -101,10 +101,8 @@ pub(super) async fn renew(conn: &mut Conn<'_>, round: &Round<'_>) -> Result<(), 
         return Ok(());
     }
     let ids: Vec<_> = round.renew.iter().map(String::as_str).collect();
-    let sql = "UPDATE trilha_jobs SET due = ?, place = CASE WHEN place = ? THEN place ELSE ? END \
-               WHERE id IN ? AND owner = ?";
-    let end = round.lease_end;
-    conn.execute(sql, &values![end, FRONT, end, &ids[..], round.owner])
+    let sql = "UPDATE trilha_jobs SET due = ? WHERE id IN ? AND owner = ?";
+    conn.execute(sql, &values![round.lease_end, &ids[..], round.owner])
         .await
         .map(drop)
 }

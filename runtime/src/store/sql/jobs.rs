@@ -1,8 +1,9 @@
 //! Puts jobs in their lanes.
 //!
 //! A lane is read in order of `place`, then arrival. In an unordered lane, `place` is the time at
-//! which the job is due. In an ordered one, waiting jobs share one place, so arrival decides; a job
-//! that runs or holds the lane stands in front of them, and one that has let go stands behind.
+//! which the job came or comes due, and a lease leaves it alone. In an ordered one, waiting jobs
+//! share one place, so arrival decides; a job that runs or holds the lane stands in front of them,
+//! and one that has let go stands behind.
 
 use jiff::Timestamp;
 
@@ -47,8 +48,12 @@ impl<'a> NewJob<'a> {
 
     fn row(&self, now: Timestamp) -> [Value<'_>; 7] {
         let Job { id, lane, size, .. } = &self.job;
-        let due = self.lease.map_or(now, |lease| lease.end).as_millisecond();
-        let place = if lane.is_ordered() { IN_LINE } else { due };
+        let due = self.lease.map_or(now, |lease| lease.end);
+        let place = if lane.is_ordered() {
+            IN_LINE
+        } else {
+            now.as_millisecond()
+        };
         let owner = self.lease.map(|lease| lease.owner);
         values![id, lane, place, due, owner, self.event_id, *size]
     }

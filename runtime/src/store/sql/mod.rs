@@ -22,6 +22,7 @@ use std::sync::atomic::AtomicUsize;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use tokio::sync::OnceCell;
 
 pub use self::conn::Conn;
 pub use self::pool::Pool;
@@ -40,6 +41,7 @@ pub struct SqlStore {
     writer: Writer,
     /// Jobs changed since PostgreSQL last swept their table.
     churn: AtomicUsize,
+    indexed_for_pruning: OnceCell<()>,
     /// A database in memory lasts only while some connection to it does.
     _anchor: std::sync::Mutex<Option<Session>>,
 }
@@ -63,6 +65,7 @@ impl SqlStore {
             pool,
             owns_pool,
             churn: AtomicUsize::new(0),
+            indexed_for_pruning: OnceCell::new(),
             _anchor: Some(session)
                 .filter(|_| in_memory && owns_pool)
                 .map(Session::detach)

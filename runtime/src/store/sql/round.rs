@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use sqlx::pool::PoolOptions;
 use sqlx::postgres::PgListener;
 
-use super::claim::{self, HEAD_DUE};
+use super::claim::{self, NEXT_DUE};
 use super::jobs::{CHANNEL, Lease};
 use super::value::{Row, values};
 use super::writer::transact;
@@ -45,16 +45,21 @@ impl JobStore for SqlStore {
         Ok(committed)
     }
 
-    async fn lanes(&self, after: &str, limit: usize) -> Result<Vec<(Lane, Timestamp)>, Error> {
+    async fn lanes(
+        &self,
+        after: &str,
+        limit: usize,
+        now: Timestamp,
+    ) -> Result<Vec<(Lane, Option<Timestamp>)>, Error> {
         // Hops from lane to lane through the index, however many jobs each holds.
         let next = "SELECT lane FROM trilha_jobs WHERE lane >";
         let sql = format!(
             "WITH RECURSIVE v (column1) AS ( \
                  SELECT ({next} ? ORDER BY lane LIMIT 1) UNION ALL \
                  SELECT ({next} v.column1 ORDER BY lane LIMIT 1) FROM v WHERE column1 IS NOT NULL) \
-             SELECT column1, {HEAD_DUE} FROM v WHERE column1 IS NOT NULL LIMIT {limit}"
+             SELECT column1, {NEXT_DUE} FROM v WHERE column1 IS NOT NULL LIMIT {limit}"
         );
-        let rows = self.read(&sql, &values![after]).await?;
+        let rows = self.read(&sql, &values![after, now]).await?;
         let lane = |row: &Row| Ok((row.get(0)?, row.get(1)?));
         rows.iter().map(lane).collect()
     }

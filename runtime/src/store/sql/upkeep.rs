@@ -35,7 +35,7 @@ struct Pruning {
 
 const DELIVERY_REMOVALS: &[&str] = &[
     "DELETE FROM trilha_attempts WHERE job IN ?",
-    "DELETE FROM trilha_deliveries WHERE id IN ?",
+    "DELETE FROM trilha_deliveries WHERE state IN ('delivered', 'cancelled') AND id IN ?",
 ];
 const PRUNINGS: &[Pruning] = &[
     Pruning {
@@ -94,6 +94,15 @@ impl Store for SqlStore {
     }
 
     async fn prune(&self, cutoff: Timestamp) -> Result<(), Error> {
+        // Only pruning needs this index, so apps that keep everything do not pay to maintain it.
+        let index =
+            "CREATE INDEX IF NOT EXISTS trilha_deliveries_by_event ON trilha_deliveries (event_id)";
+        self.indexed_for_pruning
+            .get_or_try_init(async || {
+                transact!(self, |conn| conn.script(index).await?);
+                Ok::<_, Error>(())
+            })
+            .await?;
         for pruning in PRUNINGS {
             let mut cursor = Some(String::new());
             while let Some(after) = cursor {
