@@ -106,14 +106,23 @@ impl Lanes {
 
     /// How many more jobs a lane may start, taking at most `share` of the common capacity.
     fn room(&self, state: &State, share: usize) -> usize {
-        let free = |times: usize| {
-            let fits = self.bytes < self.limits.bytes * times;
-            let jobs = (self.limits.jobs * times).saturating_sub(self.jobs + self.planned);
-            if fits { jobs } else { 0 }
+        let free = |jobs: usize| jobs.saturating_sub(self.jobs + self.planned);
+        let common = if self.bytes < self.limits.bytes {
+            free(self.limits.jobs)
+        } else {
+            0
         };
-        let reserved = self.reserve_of(state).min(free(2));
+        let reserved = self.reserve_of(state).min(free(self.limits.jobs * 2));
         let own = state.window.saturating_sub(state.running);
-        own.min(free(1).min(share).max(reserved))
+        own.min(common.min(share).max(reserved))
+    }
+
+    /// Whether a job's bytes fit. The last may overshoot, so that one larger than the limit still
+    /// runs. Small ones are bounded by their number, so large ones cannot keep them from the reserve.
+    fn fits(&self, job: &Job) -> bool {
+        let Limits { bytes, jobs, .. } = self.limits;
+        let in_reserve = self.reserve_of(&self.states[&job.lane]) > 0;
+        self.bytes < bytes || in_reserve && (self.bytes < bytes * 2 || job.size <= bytes / jobs)
     }
 
     fn reserve_of(&self, state: &State) -> usize {
@@ -125,11 +134,9 @@ impl Lanes {
         reserve.saturating_sub(state.running)
     }
 
-    /// Takes on a job of a planned lane, if its bytes fit. The last one may overshoot, so that a
-    /// job larger than the limit still runs.
+    /// Takes on a job of a planned lane, if its bytes fit.
     pub(super) fn admit_planned(&mut self, job: &Job) -> bool {
-        let in_reserve = self.reserve_of(&self.states[&job.lane]) > 0;
-        let fits = self.bytes < self.limits.bytes * if in_reserve { 2 } else { 1 };
+        let fits = self.fits(job);
         if fits {
             self.occupy(job);
         }
@@ -139,7 +146,7 @@ impl Lanes {
     /// Takes on a job that is being stored, if its lane has room and no backlog.
     pub(super) fn admit_fresh(&mut self, job: &Job) -> bool {
         let waiting = self.state(&job.lane).waiting;
-        let admitted = !waiting && self.room(&self.states[&job.lane], 1) > 0;
+        let admitted = !waiting && self.room(&self.states[&job.lane], 1) > 0 && self.fits(job);
         if admitted {
             self.occupy(job);
         } else {
@@ -271,5 +278,15 @@ mod tests {
         prove(&mut lanes, &large);
         assert_eq!(fill(&mut lanes, &large), 4);
         assert_eq!(fill(&mut Lanes::new(LIMITS), &job("huge", 10_000)), 1);
+    }
+
+    #[test]
+    fn large_payloads_cannot_keep_a_small_one_waiting() {
+        let mut lanes = Lanes::new(LIMITS);
+        let started: usize = (0..10)
+            .map(|name| fill(&mut lanes, &job(&name.to_string(), 50)))
+            .sum();
+        assert_eq!(started, 4);
+        assert_eq!(fill(&mut lanes, &job("small", 1)), LIMITS.lane_start);
     }
 }
