@@ -46,7 +46,6 @@ pub use self::options::{DisabledBecause, Options};
 pub(crate) use self::practice::PATH as PRACTICE_PATH;
 pub use self::subscriptions::{Credentials, NewSubscription, Overlap, Signing, parse_since};
 pub use crate::queue::Schedule;
-pub use crate::signature::{sign, verify};
 use crate::store::Lane;
 pub use crate::store::{
     Attempt, Delivery, DeliveryFilter, DeliveryState, Health, Paged, Paging, Subscription,

@@ -1,7 +1,7 @@
 //! The screen, in a browser.
 
+use trilha::signature::verify;
 use trilha::testing::{ADMIN_TOKEN, Receiver};
-use trilha::webhook::verify;
 
 use super::Sender;
 use crate::support::{Browser, Database};

@@ -1,8 +1,9 @@
 //! What goes on the wire, and to whom.
 
 use futures_util::future::join_all;
+use trilha::signature::verify;
 use trilha::webhook::DeliveryState::Delivered;
-use trilha::webhook::{Emission, NewSubscription, PAYLOAD_LIMIT, verify};
+use trilha::webhook::{Emission, NewSubscription, PAYLOAD_LIMIT};
 use trilha::{Actor, Error};
 
 use super::{Paid, Refunded, Sender, admin, secret};

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use ring::{digest, signature};
+use trilha::signature::verify;
 use trilha::testing::{Received, Receiver};
-use trilha::webhook::{Credentials, NewSubscription, Options, Overlap, Signing, verify};
+use trilha::webhook::{Credentials, NewSubscription, Options, Overlap, Signing};
 
 use super::{Sender, admin, secret, site};
 use crate::support::Database;
@@ -49,7 +50,7 @@ async fn the_old_secret_signs_beside_the_new_one_for_a_day(db: &Database) {
     let got = next_delivery(&sender, &receiver).await;
     assert!(verifies(&sender, &got, &old).await && verifies(&sender, &got, &new).await);
     let time = got.header("x-webhook-timestamp").parse().unwrap();
-    let sign = |credentials| trilha::webhook::sign(secret(credentials), time, &got.body).unwrap();
+    let sign = |credentials| trilha::signature::sign(secret(credentials), time, &got.body).unwrap();
     assert_eq!(got.header("x-webhook-signature"), sign(&old));
     assert_eq!(got.header("x-webhook-signature-next"), sign(&new));
 
