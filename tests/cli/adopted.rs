@@ -2,11 +2,11 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
-use std::process::{Child, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use crate::compiler::{cargo, target};
+use crate::compiler::cargo;
+use crate::server::Server;
 use crate::support::{Folder, assert_has, documented};
 
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -20,23 +20,7 @@ const EMITTER: &str = "
     let router = router.route(\"/pay\", axum::routing::post(pay));
 ";
 
-struct Server {
-    process: Child,
-    address: String,
-}
-
 impl Server {
-    fn start(app: &Folder, binary: &str) -> Self {
-        let mut command = app.program(target().join("debug").join(binary).to_str().unwrap());
-        let mut process = command.env_clear().stdout(Stdio::piped()).spawn().unwrap();
-        let mut line = String::new();
-        BufReader::new(process.stdout.as_mut().unwrap())
-            .read_line(&mut line)
-            .unwrap();
-        let address = line.trim().trim_start_matches("serving on ").to_owned();
-        Self { process, address }
-    }
-
     fn ask(&self, request: &str, header: &str, form: &str) -> String {
         let mut stream = TcpStream::connect(&self.address).unwrap();
         stream.set_read_timeout(Some(PATIENCE)).unwrap();
@@ -51,12 +35,6 @@ impl Server {
         )
         .unwrap();
         std::io::read_to_string(stream).unwrap()
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        self.process.kill().and(self.process.wait()).unwrap();
     }
 }
 
@@ -111,7 +89,7 @@ fn assert_delivers(workspace: &Folder, app: &Folder, binary: &str, credential: &
     assert_has(&tests, "avisos::tests::");
     assert_has(&tests, "the_screen_is_closed_to_strangers ... ok");
 
-    let server = Server::start(app, binary);
+    let server = Server::start(app, binary, &[]);
     let (address, arrivals) = receiver();
     let subscribe = format!("action=subscribe&url=http://{address}/");
     assert!(server.ask("GET /", "cookie: guest", "").ends_with("ours"));
