@@ -60,8 +60,8 @@ impl Cause {
                 Error::Malformed(phrase!("the body was cut short", "o corpo veio incompleto"))
             }
             Self::Unreadable => Error::Malformed(phrase!(
-                "the body is not an event of {name}",
-                "o corpo não é um evento de {name}"
+                "the body is not valid JSON, or not an event of {name}",
+                "o corpo não é JSON válido, ou não é um evento de {name}"
             )),
             Self::NoId => Error::Malformed(phrase!("the event has no id", "o evento não tem id")),
             Self::Busy | Self::Storage => Error::Unavailable(phrase!(
