@@ -128,7 +128,6 @@ impl Recipe {
                 target.at.strip_prefix("app").unwrap_or_default().into(),
             ),
             ("lang", target.lang.code().into()),
-            ("connections", self.manifest.connections.join(", ").into()),
             ("package", target.package.into()),
             ("lib", target.lib.into()),
         ]);
