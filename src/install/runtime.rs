@@ -36,7 +36,7 @@ pub fn manifest() -> Result<DocumentMut> {
 }
 
 /// Each file of the copy: its path and contents.
-pub fn files(package: &Package) -> Result<Vec<(String, String)>> {
+pub fn files(package: &Package) -> Result<impl Iterator<Item = (String, String)> + use<>> {
     let mut manifest = manifest()?;
     for table in ["dev-dependencies", "test", "bench", "example"] {
         manifest.remove(table);
@@ -52,14 +52,13 @@ pub fn files(package: &Package) -> Result<Vec<(String, String)>> {
         .map(|(path, contents)| (format!("{FOLDER}/src/{path}"), text::plain(contents)));
     Ok([(format!("{FOLDER}/Cargo.toml"), manifest.to_string())]
         .into_iter()
-        .chain(sources)
-        .collect())
+        .chain(sources))
 }
 
 /// Writes the copy, or merges this CLI's runtime into it. A missing file comes back, since the
 /// runtime does not compile without it.
 pub fn sync(app: &mut App, remarks: &mut Remarks) -> Result<()> {
-    let current = files(&app.package)?;
+    let current: Vec<_> = files(&app.package)?.collect();
     for (path, contents) in &current {
         if app.files.read(path)?.is_some() {
             files::update(&mut app.files, path, contents, remarks)?;

@@ -46,6 +46,11 @@ pub fn of_runtime(app: &mut App) -> Result<Standing> {
         ..Standing::default()
     };
     for (path, contents) in runtime::files(&app.package)? {
+        // Nearly every file is as generated, and keeping them all would be most of the time taken.
+        let is_current = |path: &str| anyhow::Ok(app.files.peek(path)?.as_ref() == Some(&contents));
+        if is_current(&path)? && is_current(&files::base(&path))? {
+            continue;
+        }
         standing.behind |= files::is_behind(&mut app.files, &path, &contents)?;
         if app.files.read(&files::base(&path))?.is_some() {
             standing.look_at(app, &path)?;
