@@ -1,6 +1,8 @@
+use std::fs;
+
 use serde_json::{Value, json};
 
-use crate::support::{Folder, assert_has, documented, exit};
+use crate::support::{Folder, REPOSITORY, assert_has, built_in_recipes, documented, exit};
 
 fn shop() -> Folder {
     let scratch = Folder::empty();
@@ -67,6 +69,17 @@ fn events_are_found_wherever_and_however_they_are_written_but_not_in_comments_or
             { "name": "c", "payload": "crate::C", "file": "src/deep/news.rs" },
         ])
     );
+}
+
+#[test]
+fn every_built_in_recipe_packs_its_page_even_outside_an_app() {
+    for (name, _) in built_in_recipes() {
+        let page = fs::read_to_string(format!("{REPOSITORY}/docs/recipes/{name}.md"));
+        let page = page.unwrap_or_else(|error| panic!("{name} has no page: {error}"));
+        let pack = Folder::empty().ok(&format!("ctx --pack {name}"));
+        let estimate = pack.strip_prefix(page.trim_end()).unwrap();
+        assert_has(estimate, &format!("<!-- {name}: about "));
+    }
 }
 
 #[test]

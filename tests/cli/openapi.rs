@@ -48,6 +48,11 @@ fn reference(name: &str) -> Value {
 fn the_document_comes_from_the_types_and_runs_nothing_of_the_app() {
     let app = described();
     app.delete(".env");
+    let saved_on_windows = app.read("app/api/orders/route.rs").replace('\n', "\r\n");
+    app.write(
+        "app/api/orders/route.rs",
+        format!("\u{feff}{saved_on_windows}"),
+    );
     app.replace(
         "app/setup.rs",
         "    Ok(())",
@@ -151,7 +156,7 @@ fn the_document_is_valid_and_real_deliveries_match_it() {
     assert_has(&said, "order.paid matches");
     assert_has(&said, "ping matches");
 
-    app.replace("deliveries.json", "990", "\"990\"");
+    app.replace("deliveries.json", "Cents\":990", "Cents\":true");
     assert_has(
         &exit(python().arg("check_deliveries.py"), 1).1,
         "not of type 'integer'",
@@ -173,5 +178,31 @@ fn an_adopted_binary_in_a_workspace_is_described_and_builds_with_all_features() 
     cargo(
         &workspace,
         &["check --tests --features trilha/openapi,trilha/no-probe --package server"],
+    );
+}
+
+#[test]
+fn a_2021_binary_with_no_endpoint_that_denies_warnings_is_described() {
+    let app = Folder::empty();
+    app.copy_fixture("adopted/plain");
+    app.replace("Cargo.toml", "\"plain\"", "\"strict\"");
+    app.ok("init");
+    app.delete("app/layout.rs");
+    let main = "#![deny(warnings)]\nmod trilha_gen;\nfn main() { trilha_gen::site().run(); }";
+    app.write("src/main.rs", main);
+    let _turn = take_turn(&app);
+    let empty = document(&app);
+    assert_eq!(
+        empty["info"],
+        json!({ "title": "strict", "version": "0.3.0" })
+    );
+    assert_eq!(empty["paths"], json!({}));
+
+    app.write("app/route.rs", "pub async fn get() {}");
+    assert_eq!(document(&app)["paths"]["/"]["get"]["operationId"], "get");
+    app.write("src/main.rs", "fn main() {}");
+    assert_has(
+        &exit(&mut trilha(&app, "openapi"), 1).1,
+        "no part of the crate",
     );
 }
