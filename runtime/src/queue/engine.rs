@@ -20,6 +20,8 @@ use crate::store::{Committed, Finished, Lane, Outcome, Round};
 const CONTENDED_PAUSE: Duration = Duration::from_millis(10);
 /// How long a lane or a result waits after the store has failed.
 const FAILED_PAUSE: Duration = Duration::from_millis(500);
+/// While arrivals follow one another, how often their commits also record results and claim jobs.
+const BOOKKEEPING_EVERY: Duration = Duration::from_millis(4);
 
 pub(super) struct Engine {
     queue: Queue,
@@ -38,6 +40,7 @@ pub(super) struct Engine {
     unrecorded: Vec<(Finished, Timestamp)>,
     record_at: Timestamp,
     renew_at: Timestamp,
+    bookkeeping_at: Instant,
     /// The last commit failed.
     failed: bool,
     when_idle: Vec<Reply<()>>,
@@ -58,6 +61,7 @@ impl Engine {
             unrecorded: Vec::new(),
             record_at: now,
             renew_at: now,
+            bookkeeping_at: Instant::now(),
             failed: false,
             when_idle: Vec::new(),
         }
@@ -181,6 +185,17 @@ impl Engine {
             self.workers.requeue(lane);
         }
         let mut batch = std::mem::take(&mut self.batch);
+        // Senders wait for this commit, and bookkeeping costs less in bulk. It is put off only
+        // to the next round, which follows at once.
+        if !batch.arrivals.is_empty()
+            && batch.events.is_empty()
+            && Instant::now() < self.bookkeeping_at
+        {
+            self.batch.finished = std::mem::take(&mut batch.finished);
+            self.commit(&mut batch).await;
+            return true;
+        }
+        self.bookkeeping_at = Instant::now() + BOOKKEEPING_EVERY;
         for finished in &batch.finished {
             self.workers.release(&finished.job);
         }

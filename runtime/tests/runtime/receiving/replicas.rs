@@ -61,7 +61,7 @@ async fn a_long_handler_is_not_started_again_by_another_replica(db: &Database) {
     send_texts(other, &[("551", "behind")]).await;
     for _ in 0..10 {
         clock.advance(Duration::from_secs(5));
-        // A repeat's commit comes no earlier than the one that renews the lease.
+        // Waiting for a commit of the busy replica keeps its renewals in step with the clock.
         send_texts(busy, &[("551", "long")]).await;
         other.settle().await;
     }
