@@ -38,7 +38,12 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         let sample = Sample::new("application/x-www-form-urlencoded", body.to_vec());
         let sample = sample.header("webhook-id", "msg_1");
         let Sample { headers, body } = sample.signed(&provider.scheme, &secret, NOW).unwrap();
-        assert!(provider.scheme.verify(&secret, &headers, &body, NOW).is_ok());
+        assert!(
+            provider
+                .scheme
+                .verify(&secret, &headers, &body, NOW)
+                .is_ok()
+        );
         let _ = (provider.read)(&Incoming::new(headers, body));
     }
 });
