@@ -22,7 +22,14 @@ impl Site {
     ///
     /// Logs go to stderr, filtered by `RUST_LOG`, unless `main` has set up its own.
     pub fn run(self) -> ExitCode {
-        let runtime = tokio::runtime::Runtime::new().map_err(Into::into);
+        // SQLite's thread wakes the queue through the global queue, several times a commit, and busy
+        // workers look there only now and then unless told otherwise.
+        let mut runtime = tokio::runtime::Builder::new_multi_thread();
+        let runtime = runtime
+            .enable_all()
+            .global_queue_interval(2)
+            .build()
+            .map_err(Into::into);
         match runtime.and_then(|runtime| runtime.block_on(serve(self))) {
             Ok(()) => ExitCode::SUCCESS,
             Err(error) => {

@@ -1,5 +1,7 @@
 -- Version 1 of the schema. Each word after a dollar sign is spelled by each engine (migrate.rs).
--- Times are Unix milliseconds.
+-- Times are Unix milliseconds. An index that is "WHERE x IS NOT NULL" on a column that never is null
+-- is thereby kept to queries on that column: while a table is small, PostgreSQL would as soon plan
+-- a lookup by id as a walk of the whole index, and then keep that plan.
 
 CREATE TABLE trilha_meta (
     name  $KEY PRIMARY KEY,
@@ -49,7 +51,8 @@ CREATE TABLE trilha_subscriptions (
     previous_secret $BYTES,
     secret_url      $BYTES
 );
-CREATE INDEX trilha_subscriptions_by_tenant ON trilha_subscriptions (tenant, id);
+CREATE INDEX trilha_subscriptions_by_tenant ON trilha_subscriptions (tenant, id)
+    WHERE tenant IS NOT NULL;
 
 -- Who gets an event, so that emitting does not read the subscriptions that do not.
 CREATE TABLE trilha_listeners (
@@ -81,7 +84,8 @@ CREATE TABLE trilha_deliveries (
     created      BIGINT NOT NULL,
     PRIMARY KEY (state, id)
 ) $CLUSTERED;
-CREATE INDEX trilha_deliveries_by_subscription ON trilha_deliveries (subscription, state, id);
+CREATE INDEX trilha_deliveries_by_subscription ON trilha_deliveries (subscription, state, id)
+    WHERE subscription IS NOT NULL;
 CREATE INDEX trilha_deliveries_by_tenant ON trilha_deliveries (tenant, state, id)
     WHERE tenant IS NOT NULL;
 
@@ -97,9 +101,12 @@ CREATE TABLE trilha_inbox (
     size       BIGINT,
     UNIQUE (provider, event_id)
 );
-CREATE INDEX trilha_inbox_by_state ON trilha_inbox (state, id);
-CREATE INDEX trilha_inbox_by_provider ON trilha_inbox (provider, state, id);
-CREATE INDEX trilha_inbox_by_type ON trilha_inbox (event_type, state, id);
+CREATE INDEX trilha_inbox_by_state ON trilha_inbox (state, id)
+    WHERE state IS NOT NULL;
+CREATE INDEX trilha_inbox_by_provider ON trilha_inbox (provider, state, id)
+    WHERE provider IS NOT NULL;
+CREATE INDEX trilha_inbox_by_type ON trilha_inbox (event_type, state, id)
+    WHERE event_type IS NOT NULL;
 
 -- Bodies are kept in pieces, because drivers copy a value several times on its way in and out.
 CREATE TABLE trilha_inbox_pieces (

@@ -15,11 +15,8 @@ const STEP: usize = 1000;
 /// The attempts that a subscription's health is about.
 const RECENT: usize = 20;
 
-/// Lets the primary key serve a lookup by id alone.
-const ANY_STATE: &str = "state IN ('pending', 'delivered', 'failed', 'held', 'cancelled')";
-
-/// Selects the deliveries whose ids the subquery `ids` gives, newest first.
-pub(super) fn select(ids: &str) -> String {
+/// Selects the deliveries that the subquery `rows` gives, newest first, with what lists show of them.
+pub(super) fn select(rows: &str) -> String {
     let last = "FROM trilha_attempts WHERE job = d.id ORDER BY seq DESC LIMIT 1";
     format!(
         "SELECT d.id, d.subscription, d.tenant, d.event_id, d.state, d.retry_of, d.created, \
@@ -28,7 +25,7 @@ pub(super) fn select(ids: &str) -> String {
          (SELECT due FROM trilha_jobs WHERE id = d.id AND owner IS NULL AND failures > 0), \
          (SELECT count(*) FROM trilha_attempts WHERE job = d.id), \
          (SELECT status {last}), (SELECT error {last}) \
-         FROM trilha_deliveries d WHERE {ANY_STATE} AND d.id IN {ids} ORDER BY d.id DESC"
+         FROM {rows} d ORDER BY d.id DESC"
     )
 }
 
@@ -90,16 +87,15 @@ pub(super) async fn dequeue_some(
     subscription: &str,
     state: DeliveryState,
 ) -> Result<bool, Error> {
-    let sql = format!(
-        "DELETE FROM trilha_jobs WHERE owner IS NULL AND id IN \
-         (SELECT id FROM trilha_jobs WHERE lane = ? AND owner IS NULL LIMIT {STEP}) RETURNING id"
-    );
+    let sql = format!("SELECT id FROM trilha_jobs WHERE lane = ? AND owner IS NULL LIMIT {STEP}");
     let lane = Lane::of_subscription(subscription);
     let rows = conn.fetch(&sql, &values![&lane]).await?;
-    let ids: Result<Vec<&str>, _> = rows.iter().map(|row| row.get(0)).collect();
-    let sql = "UPDATE trilha_deliveries SET state = ? WHERE state = 'pending' AND id IN ?";
-    conn.execute(sql, &values![state.as_str(), &ids?[..]])
-        .await?;
+    let ids: Vec<&str> = rows
+        .iter()
+        .map(|row| row.get(0))
+        .collect::<Result<_, _>>()?;
+    let end = jobs::end(conn, ("trilha_deliveries", state.as_str()), &ids, None);
+    conn.execute(&end.sql, &end.values).await?;
     Ok(!rows.is_empty())
 }
 
@@ -140,7 +136,7 @@ impl Move<'_> {
         }
         moved.sort_by(|a, b| a.job.id.cmp(&b.job.id));
         if self.to == DeliveryState::Pending {
-            jobs::add(conn, &moved, now).await?;
+            jobs::add(conn, Vec::new(), &moved, now).await?;
         }
         Ok(moved.pop().map(|last| last.job.id))
     }

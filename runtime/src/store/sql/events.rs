@@ -5,14 +5,19 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::conn::{CHUNK, Conn};
+use super::conn::{CHUNK, Conn, Statement};
 use super::jobs::{self, Lease, NewJob};
 use super::subscriptions;
-use super::value::values;
+use super::value::{Value, values};
 use crate::Error;
 use crate::store::{
     Claimed, DeliveryState, Job, Lane, NewEvent, Parcel, Subscription, SubscriptionState, new_id,
 };
+
+/// Inserts those of some [`rows`] whose id and idempotency key are new.
+pub(super) const INSERT: &str = "INSERT INTO trilha_events \
+    (id, tenant, name, idempotency_key, created, payload) \
+    SELECT * FROM ? WHERE true ON CONFLICT DO NOTHING";
 
 /// Says of each new job whether it is stored under a lease.
 pub(super) type TakeLease<'a> = &'a mut (dyn FnMut(&Job) -> Option<Lease> + Send);
@@ -31,9 +36,10 @@ pub(super) async fn store(
 ) -> Result<Stored, Error> {
     // Writing before reading matters in a caller's SQLite transaction, which could not take the
     // write lock later if someone else had written since its first read.
-    insert(conn, events, now).await?;
+    let rows = rows(events, now);
+    let listeners =
+        subscriptions::listeners(conn, Statement::inserts(INSERT, &rows), events).await?;
     let ids = ids_as_stored(conn, events).await?;
-    let listeners = subscriptions::listeners(conn, events).await?;
 
     let (mut batch, mut claimed) = (Vec::new(), Vec::new());
     for (event, _) in events.iter().zip(&ids).filter(|(new, id)| new.id == **id) {
@@ -65,12 +71,7 @@ pub(super) async fn store(
     Ok(Stored { ids, claimed })
 }
 
-/// Inserts those of `events` whose id and idempotency key are new.
-pub(super) async fn insert(
-    conn: &mut Conn<'_>,
-    events: &[NewEvent],
-    now: Timestamp,
-) -> Result<(), Error> {
+pub(super) fn rows(events: &[NewEvent], now: Timestamp) -> Vec<[Value<'_>; 6]> {
     let mut events: Vec<_> = events.iter().collect();
     // Replicas that take keys in the same order cannot deadlock on them.
     events.sort_by_key(|event| (&event.idempotency_key, &event.tenant));
@@ -80,9 +81,7 @@ pub(super) async fn insert(
         let name = &event.name;
         rows.push(values![&event.id, tenant(event), name, key, now, payload]);
     }
-    let sql = "INSERT INTO trilha_events (id, tenant, name, idempotency_key, created, payload) \
-               SELECT * FROM ? WHERE true ON CONFLICT DO NOTHING";
-    conn.insert(sql, &rows).await.map(drop)
+    rows
 }
 
 /// No tenant is stored as the empty text, since nulls would never collide in the key's index.
@@ -173,6 +172,5 @@ pub(super) async fn add_deliveries(
     }
     let sql = "INSERT INTO trilha_deliveries \
                (id, subscription, tenant, event_id, state, retry_of, created) SELECT * FROM ?";
-    conn.insert(sql, &rows).await?;
-    jobs::add(conn, pending, now).await
+    jobs::add(conn, Statement::inserts(sql, &rows), pending, now).await
 }

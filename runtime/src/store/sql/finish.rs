@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::conn::{CHUNK, Conn};
-use super::jobs::FRONT;
+use super::conn::{CHUNK, Conn, Statement};
+use super::jobs::{self, FRONT};
 use super::value::values;
 use crate::Error;
 use crate::store::{DeliveryState, Finished, InboxState, Lane, Outcome, Round};
@@ -39,7 +39,12 @@ pub(super) async fn record(conn: &mut Conn<'_>, round: &Round<'_>) -> Result<(),
 
     let sql = "INSERT INTO trilha_attempts (job, at, micros, status, error, response) \
                SELECT * FROM ?";
-    conn.insert(sql, &attempts).await?;
+    let mut ends = Vec::new();
+    for (ending, ids) in &ended {
+        ends.push(jobs::end(conn, *ending, ids, Some(round.owner)));
+    }
+    conn.together(Statement::inserts(sql, &attempts), ends)
+        .await?;
     for chunk in retries.chunks(CHUNK) {
         let (ids, rows): (Vec<_>, Vec<_>) = chunk.iter().cloned().unzip();
         let sql = "UPDATE trilha_jobs \
@@ -47,9 +52,6 @@ pub(super) async fn record(conn: &mut Conn<'_>, round: &Round<'_>) -> Result<(),
                    FROM ? WHERE id = column1 AND id IN ? AND owner = ?";
         conn.execute(sql, &values![&rows[..], &ids[..], round.owner])
             .await?;
-    }
-    for ((table, state), ids) in ended {
-        end(conn, table, state, &ids, round.owner).await?;
     }
     Ok(())
 }
@@ -72,28 +74,6 @@ fn ending(lane: &Lane, outcome: Outcome) -> (&'static str, &'static str) {
         Outcome::Failed | Outcome::Retry { .. } => DeliveryState::Failed,
     };
     ("trilha_deliveries", state.as_str())
-}
-
-async fn end(
-    conn: &mut Conn<'_>,
-    table: &str,
-    state: &str,
-    ids: &[&str],
-    owner: i64,
-) -> Result<(), Error> {
-    let delete = "DELETE FROM trilha_jobs WHERE id IN ? AND owner = ?";
-    let update = format!("UPDATE {table} SET state = '{state}' WHERE state = 'pending' AND id IN");
-    // One statement saves PostgreSQL a round trip. SQLite cannot write it, and needs no row locks.
-    if conn.is_postgres() {
-        let ended = "(SELECT id FROM ended)";
-        let sql = format!("WITH ended AS ({delete} RETURNING id) {update} ? AND id IN {ended}");
-        conn.execute(&sql, &values![ids, owner, ids]).await?;
-    } else {
-        let sql = format!("{update} (SELECT id FROM trilha_jobs WHERE id IN ? AND owner = ?)");
-        conn.execute(&sql, &values![ids, owner]).await?;
-        conn.execute(delete, &values![ids, owner]).await?;
-    }
-    Ok(())
 }
 
 pub(super) async fn renew(conn: &mut Conn<'_>, round: &Round<'_>) -> Result<(), Error> {

@@ -7,9 +7,9 @@ use bytes::Bytes;
 use jiff::Timestamp;
 
 use super::SqlStore;
-use super::conn::Conn;
+use super::conn::{Conn, Statement};
 use super::jobs::{self, NewJob};
-use super::listing::page_of_ids;
+use super::listing::page_of;
 use super::value::{Row, values};
 use super::writer::transact;
 use crate::Error;
@@ -41,8 +41,7 @@ pub(super) async fn store(
             }
         }
     }
-    conn.insert(sql, &pieces).await?;
-    jobs::add(conn, &new_jobs, now).await?;
+    jobs::add(conn, Statement::inserts(sql, &pieces), &new_jobs, now).await?;
     Ok(fresh)
 }
 
@@ -128,8 +127,8 @@ impl InboxStore for SqlStore {
         let states = filter.state.as_ref();
         let states = states.map_or(InboxState::ALL, std::slice::from_ref);
         let states = states.iter().map(|state| state.as_str());
-        let (ids, values) = page_of_ids("trilha_inbox", &filters, states, paging);
-        let sql = format!("SELECT {COLUMNS} FROM trilha_inbox WHERE id IN {ids} ORDER BY id DESC");
+        let (page, values) = page_of("trilha_inbox", &filters, states, paging);
+        let sql = format!("SELECT {COLUMNS} FROM {page} page ORDER BY id DESC");
         let rows = self.read(&sql, &values).await?;
         let items: Result<_, _> = rows.iter().map(from_row).collect();
         Ok(paging.cut(items?, |entry| &entry.id))
@@ -137,7 +136,7 @@ impl InboxStore for SqlStore {
 
     async fn replay(&self, ids: &[&str], now: Timestamp) -> Result<Vec<Lane>, Error> {
         let sql = "UPDATE trilha_inbox SET state = 'pending' \
-                   WHERE id IN ? AND state <> 'pending' AND size IS NOT NULL \
+                   WHERE id IN ? AND state || '' <> 'pending' AND size IS NOT NULL \
                    RETURNING id, lane, size";
         let hurry = "UPDATE trilha_jobs SET due = ?, place = CASE WHEN place > ? THEN ? ELSE place END \
                      WHERE id IN ? AND event_id IS NULL AND owner IS NULL RETURNING lane";
@@ -150,7 +149,7 @@ impl InboxStore for SqlStore {
                 replayed.push(NewJob::new(row.get(0)?, row.get(1)?, row.get(2)?, None));
             }
             replayed.sort_by(|a, b| a.job.id.cmp(&b.job.id));
-            jobs::add(conn, &replayed, now).await?;
+            jobs::add(conn, Vec::new(), &replayed, now).await?;
         });
         lanes.extend(replayed.into_iter().map(|new| new.job.lane));
         Ok(lanes)

@@ -7,7 +7,7 @@
 
 use jiff::Timestamp;
 
-use super::conn::Conn;
+use super::conn::{Conn, Statement};
 use super::value::{Value, values};
 use crate::Error;
 use crate::store::{Job, Lane};
@@ -59,15 +59,48 @@ impl<'a> NewJob<'a> {
     }
 }
 
+/// Inserts `jobs`, along with `subjects`: the rows that they are about.
 pub(super) async fn add<'a>(
     conn: &mut Conn<'_>,
+    subjects: Vec<Statement<'_>>,
     jobs: impl IntoIterator<Item = &'a NewJob<'a>>,
     now: Timestamp,
 ) -> Result<(), Error> {
     let rows: Vec<_> = jobs.into_iter().map(|job| job.row(now)).collect();
     let sql = "INSERT INTO trilha_jobs (id, lane, place, due, owner, event_id, size) \
                SELECT * FROM ?";
-    conn.insert(sql, &rows).await.map(drop)
+    conn.together(subjects, Statement::inserts(sql, &rows))
+        .await
+        .map(drop)
+}
+
+/// Deletes those of the jobs `ids` that `owner` holds (or, with none, that nobody holds), and
+/// leaves their rows of `table` in `state`.
+pub(super) fn end<'a>(
+    conn: &Conn<'_>,
+    (table, state): (&str, &str),
+    ids: &'a [&'a str],
+    owner: Option<i64>,
+) -> Statement<'a> {
+    let held = "FROM trilha_jobs WHERE id IN ? AND owner IS NOT DISTINCT FROM ?";
+    let (update, pending) = (
+        format!("UPDATE {table} SET state = '{state}'"),
+        "state = 'pending'",
+    );
+    let (sql, values) = if conn.is_postgres() {
+        // Row by row, since a planner that expects few pending rows would read them all.
+        let row = format!("SELECT ctid FROM {table} WHERE {pending} AND id = ended.id");
+        let sql = format!(
+            "WITH ended AS (DELETE {held} RETURNING id) \
+             {update} WHERE ctid = ANY(ARRAY(SELECT ({row}) FROM ended))"
+        );
+        (sql, values![ids, owner].into())
+    } else {
+        let sql = format!("{update} WHERE {pending} AND id IN (SELECT id {held}); DELETE {held}");
+        (sql, values![ids, owner, ids, owner].into())
+    };
+    let sql = sql.into();
+    Statement { sql, values }
 }
 
 /// Has PostgreSQL wake every replica for `lanes` when the transaction commits.

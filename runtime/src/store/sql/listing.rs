@@ -3,11 +3,11 @@
 use super::value::Value;
 use crate::store::Paging;
 
-/// A subquery for the ids of one page and one more, newest first, with its values.
+/// A subquery for the rows of one page and one more, newest first, with its values.
 ///
 /// Each state is read apart, so every combination of filters is a few short index ranges, however
 /// large the table and however rare the match.
-pub(super) fn page_of_ids<'a>(
+pub(super) fn page_of<'a>(
     table: &str,
     filters: &[(&str, Option<&'a str>)],
     states: impl Iterator<Item = &'static str>,
@@ -24,8 +24,8 @@ pub(super) fn page_of_ids<'a>(
                 values.push((*wanted).into());
             }
         }
-        let range = format!("SELECT id FROM {table} WHERE {conditions} {newest}");
-        ranges.push(format!("SELECT id FROM ({range}) AS {state}"));
+        let range = format!("SELECT * FROM {table} WHERE {conditions} {newest}");
+        ranges.push(format!("SELECT * FROM ({range}) AS {state}"));
     }
     (format!("({} {newest})", ranges.join(" UNION ALL ")), values)
 }

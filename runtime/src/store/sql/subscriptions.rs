@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use super::conn::Conn;
+use super::conn::{Conn, Statement};
 use super::value::{Row, values};
 use crate::Error;
 use crate::store::{Lane, NewEvent, Subscription, SubscriptionSecrets};
@@ -104,8 +104,10 @@ impl Listeners {
     }
 }
 
+/// Runs `writes`, and on the same trip reads who listens to `events`.
 pub(super) async fn listeners(
     conn: &mut Conn<'_>,
+    writes: Vec<Statement<'_>>,
     events: &[NewEvent],
 ) -> Result<Listeners, Error> {
     let mut listeners = Listeners::default();
@@ -114,11 +116,20 @@ pub(super) async fn listeners(
     }
     let topics: BTreeSet<_> = events.iter().flat_map(topics_reached_by).collect();
     let topics: Vec<_> = topics.iter().map(String::as_str).collect();
-    let sql = format!(
-        "SELECT {COLUMNS}, topic FROM trilha_listeners CROSS JOIN trilha_subscriptions \
-         WHERE topic IN ? AND id = subscription"
-    );
-    for row in conn.fetch(&sql, &values![&topics[..]]).await? {
+    // Each form makes its engine start from the topics, whatever its statistics say.
+    let subscriptions = if conn.is_postgres() {
+        "LATERAL (SELECT * FROM trilha_subscriptions WHERE id = subscription OFFSET 0) s WHERE"
+    } else {
+        "trilha_subscriptions WHERE id = subscription AND"
+    };
+    let select = Statement {
+        sql: format!(
+            "SELECT {COLUMNS}, topic FROM trilha_listeners CROSS JOIN {subscriptions} topic IN ?"
+        )
+        .into(),
+        values: values![&topics[..]].into(),
+    };
+    for row in conn.together(writes, vec![select]).await? {
         let subscription = from_row(&row)?;
         let lane = Lane::of_subscription(&subscription.id);
         let of_topic = listeners.0.entry(row.get(13)?).or_default();

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::deliveries::{self, Move};
 use super::events::{self, NewDelivery};
-use super::listing::page_of_ids;
+use super::listing::page_of;
 use super::value::{Value, values};
 use super::writer::transact;
 use super::{SqlStore, subscriptions};
@@ -87,14 +87,27 @@ impl WebhookStore for SqlStore {
         let mut delivery = NewDelivery::new(event, subscription, lane);
         delivery.retry_of = retry_of;
         transact!(self, |conn| {
-            events::insert(conn, std::slice::from_ref(event), now).await?;
+            conn.insert(
+                events::INSERT,
+                &events::rows(std::slice::from_ref(event), now),
+            )
+            .await?;
             events::add_deliveries(conn, std::slice::from_ref(&delivery), now).await?;
         });
         Ok(delivery.job.job.id)
     }
 
     async fn delivery(&self, id: &str) -> Result<Option<Delivery>, Error> {
-        let rows = self.read(&deliveries::select("(?)"), &values![id]).await?;
+        // The key starts with the state, so each is tried.
+        let in_state = |state: &DeliveryState| {
+            format!(
+                "SELECT * FROM trilha_deliveries WHERE state = '{}' AND id = ?",
+                state.as_str()
+            )
+        };
+        let lookups: Vec<_> = DeliveryState::ALL.iter().map(in_state).collect();
+        let sql = deliveries::select(&format!("({})", lookups.join(" UNION ALL ")));
+        let rows = self.read(&sql, &vec![id.into(); lookups.len()]).await?;
         rows.first().map(deliveries::from_row).transpose()
     }
 
@@ -116,8 +129,8 @@ impl WebhookStore for SqlStore {
         let states = filter.state.as_ref();
         let states = states.map_or(DeliveryState::ALL, std::slice::from_ref);
         let states = states.iter().map(|state| state.as_str());
-        let (ids, values) = page_of_ids("trilha_deliveries", &filters, states, paging);
-        let rows = self.read(&deliveries::select(&ids), &values).await?;
+        let (page, values) = page_of("trilha_deliveries", &filters, states, paging);
+        let rows = self.read(&deliveries::select(&page), &values).await?;
         let items: Result<_, _> = rows.iter().map(deliveries::from_row).collect();
         Ok(paging.cut(items?, |delivery| &delivery.id))
     }
