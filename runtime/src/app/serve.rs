@@ -22,8 +22,8 @@ impl Site {
     ///
     /// Logs go to stderr, filtered by `RUST_LOG`, unless `main` has set up its own.
     pub fn run(self) -> ExitCode {
-        // SQLite's thread wakes the queue through the global queue, several times a commit, and busy
-        // workers look there only now and then unless told otherwise.
+        // A commit's answers and deliveries come through the global queue, where busy workers look
+        // only now and then unless told otherwise.
         let mut runtime = tokio::runtime::Builder::new_multi_thread();
         let runtime = runtime
             .enable_all()

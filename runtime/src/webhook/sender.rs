@@ -37,7 +37,7 @@ impl Worker for Sender {
         Limits {
             lane_start: 2,
             lane_max: 64,
-            jobs: 320,
+            jobs: 400,
             bytes: 8 << 20,
         }
     }

@@ -1,15 +1,12 @@
 //! Runs one text of SQL on either engine.
 
 use std::borrow::Cow;
-use std::fmt::Write as _;
 use std::time::Duration;
 
-use sqlx::error::BoxDynError;
-use sqlx::postgres::PgArguments;
-use sqlx::sqlite::SqliteArguments;
-use sqlx::{Arguments, AssertSqlSafe, PgConnection, SqliteConnection, Transaction};
+use sqlx::{AssertSqlSafe, PgConnection, SqliteConnection, Transaction};
 
-use super::value::{Row, Value, storable};
+use super::value::{Row, Value};
+use super::{bind, direct};
 use crate::Error;
 
 /// Rows in one `INSERT`.
@@ -24,6 +21,8 @@ pub enum Conn<'c> {
     Sqlite(&'c mut SqliteConnection),
     /// PostgreSQL.
     Postgres(&'c mut PgConnection),
+    #[doc(hidden)]
+    Direct(&'c mut rusqlite::Connection),
 }
 
 macro_rules! into_conn {
@@ -75,6 +74,7 @@ impl Conn<'_> {
         match self {
             Self::Sqlite(conn) => _ = script.execute(&mut **conn).await?,
             Self::Postgres(conn) => _ = script.execute(&mut **conn).await?,
+            Self::Direct(conn) => conn.execute_batch(sql)?,
         }
         Ok(())
     }
@@ -83,13 +83,14 @@ impl Conn<'_> {
     pub(super) async fn execute(&mut self, sql: &str, values: &[Value<'_>]) -> Result<u64, Error> {
         Ok(match self {
             Self::Sqlite(conn) => {
-                let query = prepare(sql, values, bind_sqlite)?;
+                let query = bind::sqlite_query(sql, values)?;
                 query.execute(&mut **conn).await?.rows_affected()
             }
             Self::Postgres(conn) => {
-                let query = prepare(sql, values, bind_postgres)?;
+                let query = bind::postgres_query(sql, values)?;
                 in_time(query.execute(&mut **conn)).await?.rows_affected()
             }
+            Self::Direct(conn) => direct::run(conn, sql, values)?.1,
         })
     }
 
@@ -100,15 +101,16 @@ impl Conn<'_> {
     ) -> Result<Vec<Row>, Error> {
         Ok(match self {
             Self::Sqlite(conn) => {
-                let query = prepare(sql, values, bind_sqlite)?;
+                let query = bind::sqlite_query(sql, values)?;
                 let rows = query.fetch_all(&mut **conn).await?;
                 rows.into_iter().map(Row::Sqlite).collect()
             }
             Self::Postgres(conn) => {
-                let query = prepare(sql, values, bind_postgres)?;
+                let query = bind::postgres_query(sql, values)?;
                 let rows = in_time(query.fetch_all(&mut **conn)).await?;
                 rows.into_iter().map(Row::Postgres).collect()
             }
+            Self::Direct(conn) => direct::run(conn, sql, values)?.0,
         })
     }
 
@@ -158,114 +160,5 @@ pub(super) async fn in_time<T, E: Into<Error>>(
     match tokio::time::timeout(SERVER_TIMEOUT, call).await {
         Ok(result) => result.map_err(Into::into),
         Err(_) => Err(Error::Storage("the database did not answer in time".into())),
-    }
-}
-
-type Bind<A> = fn(&mut String, &mut A, &Value<'_>) -> Result<(), BoxDynError>;
-
-/// Replaces each `?` with the engine's placeholders. Values never become part of the text.
-fn prepare<DB: sqlx::Database>(
-    sql: &str,
-    values: &[Value<'_>],
-    bind: Bind<DB::Arguments>,
-) -> Result<sqlx::query::Query<'static, DB, DB::Arguments>, Error>
-where
-    DB::Arguments: sqlx::IntoArguments<DB>,
-{
-    debug_assert_eq!(sql.matches('?').count(), values.len(), "{sql}");
-    let mut text = String::with_capacity(sql.len() * 2);
-    let mut arguments = DB::Arguments::default();
-    let mut values = values.iter();
-    for piece in sql.split('?') {
-        text.push_str(piece);
-        if let Some(value) = values.next() {
-            bind(&mut text, &mut arguments, value).map_err(Error::Storage)?;
-        }
-    }
-    Ok(sqlx::query_with(AssertSqlSafe(text), arguments))
-}
-
-fn bind_sqlite(
-    text: &mut String,
-    arguments: &mut SqliteArguments,
-    value: &Value<'_>,
-) -> Result<(), BoxDynError> {
-    match value {
-        Value::Int(number) => arguments.add(number)?,
-        Value::Text(string) => arguments.add(string.as_deref())?,
-        Value::Bytes(bytes) => arguments.add(bytes)?,
-        Value::List(items) => {
-            text.push_str("(SELECT value FROM json_each(?))");
-            let items: Vec<_> = items.iter().map(|item| storable(item)).collect();
-            return arguments.add(serde_json::to_string(&items)?);
-        }
-        Value::Rows(cells, width) => {
-            // Padding to a power of two keeps the number of prepared statements small.
-            let padded = (cells.len() / width).next_power_of_two() * width;
-            arguments.reserve(padded, 0);
-            text.push_str("(SELECT * FROM (VALUES (");
-            for index in 0..padded {
-                if index > 0 {
-                    text.push_str(if index % width == 0 { "),(" } else { "," });
-                }
-                bind_sqlite(
-                    text,
-                    arguments,
-                    cells.get(index).unwrap_or(&Value::Int(None)),
-                )?;
-            }
-            text.push_str(")) WHERE column1 IS NOT NULL) AS v");
-            return Ok(());
-        }
-    }
-    text.push('?');
-    Ok(())
-}
-
-fn bind_postgres(
-    text: &mut String,
-    arguments: &mut PgArguments,
-    value: &Value<'_>,
-) -> Result<(), BoxDynError> {
-    match value {
-        Value::Int(number) => arguments.add(number)?,
-        Value::Text(string) => arguments.add(string.as_deref())?,
-        Value::Bytes(bytes) => arguments.add(bytes)?,
-        Value::List(items) => {
-            arguments.add(items.iter().map(|item| storable(item)).collect::<Vec<_>>())?;
-            text.truncate(text.len() - "IN ".len());
-            return Ok(write!(text, "= ANY(${})", arguments.len())?);
-        }
-        Value::Rows(cells, width) => {
-            let (mut arrays, mut names) = (Vec::new(), Vec::new());
-            for column in 0..*width {
-                bind_array(arguments, cells[column..].iter().step_by(*width))?;
-                arrays.push(format!("${}", arguments.len()));
-                names.push(format!("column{}", column + 1));
-            }
-            let (arrays, names) = (arrays.join(","), names.join(","));
-            return Ok(write!(text, "unnest({arrays}) AS v({names})")?);
-        }
-    }
-    Ok(write!(text, "${}", arguments.len())?)
-}
-
-fn bind_array<'a>(
-    arguments: &mut PgArguments,
-    column: impl Iterator<Item = &'a Value<'a>>,
-) -> Result<(), BoxDynError> {
-    let (mut numbers, mut strings, mut blobs) = (Vec::new(), Vec::new(), Vec::new());
-    for cell in column {
-        match cell {
-            Value::Int(number) => numbers.push(*number),
-            Value::Text(string) => strings.push(string.as_deref()),
-            Value::Bytes(bytes) => blobs.push(*bytes),
-            Value::List(_) | Value::Rows(..) => return Err("a cell holds one value".into()),
-        }
-    }
-    match (numbers.is_empty(), strings.is_empty()) {
-        (false, _) => arguments.add(numbers),
-        (_, false) => arguments.add(strings),
-        _ => arguments.add(blobs),
     }
 }

@@ -1,9 +1,11 @@
 //! [`Store`](super::Store) in SQL, written once for SQLite and PostgreSQL.
 
+mod bind;
 mod claim;
 mod conn;
 mod connections;
 mod deliveries;
+mod direct;
 mod events;
 mod finish;
 mod inbox;
@@ -61,7 +63,7 @@ impl SqlStore {
         let mut session = pool.acquire().await?;
         let in_memory = !session.conn().is_postgres() && !use_wal(&mut session.conn()).await?;
         let store = Self {
-            writer: Writer::new(pool.clone(), in_memory),
+            writer: Writer::new(pool.clone(), in_memory, owns_pool),
             pool,
             owns_pool,
             churn: AtomicUsize::new(0),

@@ -10,7 +10,10 @@ use super::conn::Conn;
 use crate::Error;
 
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(5);
-const SQLITE_LOCK_TIMEOUT: Duration = Duration::from_secs(30);
+pub(super) const SQLITE_LOCK_TIMEOUT: Duration = Duration::from_secs(30);
+/// Checkpoints are a quarter as frequent as by default, since each holds up a commit.
+pub(super) const SQLITE_WRITER_PRAGMAS: &str =
+    "PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 4000";
 
 /// A sqlx pool of either engine.
 #[derive(Debug, Clone)]

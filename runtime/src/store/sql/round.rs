@@ -12,7 +12,7 @@ use super::claim::{self, NEXT_DUE};
 use super::jobs::{CHANNEL, Lease};
 use super::value::{Row, values};
 use super::writer::transact;
-use super::{Pool, SqlStore, events, finish, inbox};
+use super::{Conn, Pool, SqlStore, events, finish, inbox};
 use crate::Error;
 use crate::store::{Admit, Attempt, Committed, Job, JobStore, Lane, Round};
 
@@ -22,25 +22,11 @@ const SWEEP_AFTER: usize = 50_000;
 #[async_trait]
 impl JobStore for SqlStore {
     async fn commit(&self, round: &Round<'_>, admit: &mut dyn Admit) -> Result<Committed, Error> {
-        let lease = Lease {
-            owner: round.owner,
-            end: round.lease_end,
+        let directly = async |conn: &mut Conn<'_>| play(conn, round, admit).await;
+        let committed = match self.writer.transact_directly(directly).await {
+            Some(committed) => committed?,
+            None => transact!(self, |conn| play(conn, round, admit).await?),
         };
-        // Unique keys come first, and claims never wait, so replicas cannot deadlock.
-        let committed = transact!(self, |conn| {
-            let mut take_lease = |job: &Job| admit.fresh(job).then_some(lease);
-            let stored = events::store(conn, round.events, round.now, &mut take_lease).await?;
-            let mut committed = Committed {
-                event_ids: stored.ids,
-                fresh: inbox::store(conn, round.arrivals, round.now).await?,
-                claimed: stored.claimed,
-                drained: Vec::new(),
-            };
-            finish::record(conn, round).await?;
-            finish::renew(conn, round).await?;
-            claim::claim(conn, round, admit, &mut committed).await?;
-            committed
-        });
         self.sweep_after(round.finished.len());
         Ok(committed)
     }
@@ -93,6 +79,30 @@ impl JobStore for SqlStore {
         let rows = self.read(sql, &values![id]).await?;
         rows.iter().map(attempt).collect()
     }
+}
+
+/// Unique keys come first, and claims never wait, so replicas cannot deadlock.
+async fn play(
+    conn: &mut Conn<'_>,
+    round: &Round<'_>,
+    admit: &mut dyn Admit,
+) -> Result<Committed, Error> {
+    let lease = Lease {
+        owner: round.owner,
+        end: round.lease_end,
+    };
+    let mut take_lease = |job: &Job| admit.fresh(job).then_some(lease);
+    let stored = events::store(conn, round.events, round.now, &mut take_lease).await?;
+    let mut committed = Committed {
+        event_ids: stored.ids,
+        fresh: inbox::store(conn, round.arrivals, round.now).await?,
+        claimed: stored.claimed,
+        drained: Vec::new(),
+    };
+    finish::record(conn, round).await?;
+    finish::renew(conn, round).await?;
+    claim::claim(conn, round, admit, &mut committed).await?;
+    Ok(committed)
 }
 
 impl SqlStore {

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use jiff::Timestamp;
+use rusqlite::types::ValueRef;
 use sqlx::Row as _;
 use sqlx::postgres::PgRow;
 use sqlx::sqlite::SqliteRow;
@@ -86,6 +87,7 @@ pub(super) fn storable(text: &str) -> Cow<'_, str> {
 pub(super) enum Row {
     Sqlite(SqliteRow),
     Postgres(PgRow),
+    Direct(Vec<rusqlite::types::Value>),
 }
 
 impl Row {
@@ -100,14 +102,35 @@ impl Row {
             .map_err(|error| Error::Storage(Box::new(error)))
     }
 
-    fn raw<'r, T>(&'r self, index: usize) -> Result<Option<T>, Error>
-    where
-        T: sqlx::Decode<'r, sqlx::Sqlite> + sqlx::Decode<'r, sqlx::Postgres>,
-    {
+    fn raw<'r, T: Raw<'r>>(&'r self, index: usize) -> Result<Option<T>, Error> {
         Ok(match self {
             Self::Sqlite(row) => row.try_get_unchecked(index)?,
             Self::Postgres(row) => row.try_get_unchecked(index)?,
+            Self::Direct(cells) => T::of((&cells[index]).into()),
         })
+    }
+}
+
+/// One of the three kinds of value that columns hold.
+trait Raw<'r>: sqlx::Decode<'r, sqlx::Sqlite> + sqlx::Decode<'r, sqlx::Postgres> {
+    fn of(cell: ValueRef<'r>) -> Option<Self>;
+}
+
+impl Raw<'_> for i64 {
+    fn of(cell: ValueRef<'_>) -> Option<Self> {
+        cell.as_i64().ok()
+    }
+}
+
+impl<'r> Raw<'r> for &'r str {
+    fn of(cell: ValueRef<'r>) -> Option<Self> {
+        cell.as_str().ok()
+    }
+}
+
+impl<'r> Raw<'r> for &'r [u8] {
+    fn of(cell: ValueRef<'r>) -> Option<Self> {
+        cell.as_blob().ok()
     }
 }
 
@@ -140,9 +163,9 @@ from_cell! {
     i64 => usize: |number| number.try_into().ok(),
     i64 => Timestamp: |millis| Timestamp::from_millisecond(millis).ok(),
     &str => &'r str: Some,
-    String => String: Some,
+    &str => String: |text| Some(text.to_owned()),
     &str => Lane: |text| Some(Lane::from_stored(text)),
     &[u8] => &'r [u8]: Some,
-    Vec<u8> => Vec<u8>: Some,
-    Vec<u8> => Sealed: |bytes| Some(Sealed(bytes)),
+    &[u8] => Vec<u8>: |bytes| Some(bytes.to_vec()),
+    &[u8] => Sealed: |bytes| Some(Sealed(bytes.to_vec())),
 }

@@ -1,12 +1,16 @@
-//! The one connection that the runtime writes through.
+//! What the runtime writes through.
 //!
-//! Keeping it keeps its page and statement caches warm, and a fair lock in front of it means that
+//! Keeping its connections keeps their caches warm, and a fair lock in front of them means that
 //! our own writes never compete for SQLite's.
 
+use std::path::PathBuf;
+
+use tokio::runtime::{Handle, RuntimeFlavor};
 use tokio::sync::{Mutex, MutexGuard};
 
 use super::conn::{Conn, in_time};
-use super::pool::{Pool, Session};
+use super::direct;
+use super::pool::{Pool, SQLITE_WRITER_PRAGMAS, Session};
 use crate::Error;
 
 /// The queue's table swings between empty and huge faster than statistics follow, so the planner
@@ -22,23 +26,47 @@ pub(super) struct Writer {
     pool: Pool,
     /// A database in memory exists only in the pool's connections, so those are borrowed each time.
     borrows: bool,
-    session: Mutex<Option<Session>>,
+    /// The SQLite file, if it can be opened without whatever an app's own pool sets up.
+    file: Option<PathBuf>,
+    kept: Mutex<Kept>,
+}
+
+#[derive(Debug, Default)]
+struct Kept {
+    session: Option<Session>,
+    direct: Option<rusqlite::Connection>,
 }
 
 impl Writer {
-    pub(super) fn new(pool: Pool, in_memory: bool) -> Self {
+    pub(super) fn new(pool: Pool, in_memory: bool, owns_pool: bool) -> Self {
+        let file = pool.sqlite().ok().filter(|_| owns_pool && !in_memory);
         Self {
+            file: file.map(|pool| pool.connect_options().get_filename().to_owned()),
             pool,
             borrows: in_memory,
-            session: Mutex::new(None),
+            kept: Mutex::default(),
         }
+    }
+
+    /// Runs `work` in a write transaction with no hand-over between threads, where that can be done.
+    pub(super) async fn transact_directly<T>(
+        &self,
+        work: impl AsyncFnOnce(&mut Conn<'_>) -> Result<T, Error>,
+    ) -> Option<Result<T, Error>> {
+        let can_block = Handle::current().runtime_flavor() == RuntimeFlavor::MultiThread;
+        let file = self.file.as_ref().filter(|_| can_block)?;
+        Some(direct::transact(
+            file,
+            &mut self.kept.lock().await.direct,
+            work,
+        ))
     }
 
     /// Waits for this caller's turn, and starts a write transaction.
     pub(super) async fn begin(&self) -> Result<Tx<'_>, Error> {
-        let mut slot = self.session.lock().await;
-        let kept = slot.take();
-        let mut tx = Tx { slot, open: kept };
+        let mut kept = self.kept.lock().await;
+        let open = kept.session.take();
+        let mut tx = Tx { kept, open };
         // The server may have closed the kept connection since it was last used.
         if tx.open.is_none() || tx.start().await.is_err() {
             tx.open = Some(self.connect().await?);
@@ -54,14 +82,14 @@ impl Writer {
         }
         let mut session = session.detach();
         if !session.conn().is_postgres() {
-            let pragmas = "PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY";
-            session.conn().script(pragmas).await?;
+            session.conn().script(SQLITE_WRITER_PRAGMAS).await?;
         }
         Ok(session)
     }
 
     pub(super) async fn close(&self) {
-        if let Some(session) = self.session.lock().await.take() {
+        let Kept { session, .. } = std::mem::take(&mut *self.kept.lock().await);
+        if let Some(session) = session {
             session.close().await;
         }
     }
@@ -69,7 +97,7 @@ impl Writer {
 
 /// A write transaction. Dropping it rolls back, and gives up the connection, which may be broken.
 pub(super) struct Tx<'w> {
-    slot: MutexGuard<'w, Option<Session>>,
+    kept: MutexGuard<'w, Kept>,
     open: Option<Session>,
 }
 
@@ -80,7 +108,7 @@ impl Tx<'_> {
 
     pub(super) async fn commit(mut self) -> Result<(), Error> {
         self.control("COMMIT", "COMMIT").await?;
-        *self.slot = self.open.take().filter(|session| !session.is_lent());
+        self.kept.session = self.open.take().filter(|session| !session.is_lent());
         Ok(())
     }
 
