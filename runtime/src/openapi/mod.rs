@@ -1,7 +1,7 @@
 //! The runtime's half of `trilha openapi`. Nothing here is for apps to call.
 //!
 //! The command builds the app's unit tests with the feature `openapi`. That turns one line of
-//! `src/trilha_gen.rs`, and each `events!`, into a test that hands its types to [`document`]. So
+//! `src/trilha_gen.rs`, and each `events!`, into a test that hands its types to `document`. So
 //! the schemas are the compiler's own, and neither `main` nor `setup` runs.
 
 #[cfg(feature = "openapi")]

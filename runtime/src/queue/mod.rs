@@ -73,7 +73,12 @@ impl Queue {
             clock,
             failed_at: Arc::default(),
         };
-        tokio::spawn(engine::Engine::new(queue.clone(), inbox).run());
+        let engine = engine::Engine::new(queue.clone(), inbox).run();
+        if queue.store.blocks() {
+            on_own_thread(engine);
+        } else {
+            tokio::spawn(engine);
+        }
         queue
     }
 
@@ -129,4 +134,22 @@ impl Queue {
         let stopped = |_| Error::Storage("the app is shutting down".into());
         answer.await.map_err(stopped)?
     }
+}
+
+/// Runs `engine` where it may block. Like a task, it ends when the runtime does.
+fn on_own_thread(engine: impl Future<Output = ()> + Send + 'static) {
+    let (mut runtime_lives, runtime_ended) = oneshot::channel::<()>();
+    tokio::spawn(async move { runtime_lives.closed().await });
+    let runtime = tokio::runtime::Handle::current();
+    let thread = std::thread::Builder::new().name("trilha-queue".into());
+    let started = thread.spawn(move || {
+        runtime.block_on(async {
+            tokio::select! {
+                biased;
+                _ = runtime_ended => {}
+                () = engine => {}
+            }
+        });
+    });
+    started.expect("a thread can be started");
 }

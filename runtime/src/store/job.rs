@@ -19,12 +19,12 @@ impl Lane {
 
     /// A lane whose jobs may run side by side. `worker` holds no `/` or `!`.
     pub fn unordered(worker: &str, key: &str) -> Self {
-        Self([worker, "/", key].concat().into())
+        Self::joined(worker, "/", key)
     }
 
     /// A lane whose jobs run one at a time, in order of arrival, across all replicas.
     pub fn ordered(worker: &str, key: &str) -> Self {
-        Self([worker, "!", key].concat().into())
+        Self::joined(worker, "!", key)
     }
 
     /// The lane of a subscription's deliveries.
@@ -55,6 +55,11 @@ impl Lane {
     /// Whether jobs run one at a time.
     pub fn is_ordered(&self) -> bool {
         self.0[self.separator()..].starts_with('!')
+    }
+
+    /// NUL cannot be stored, and a lane must read back as it was written.
+    fn joined(worker: &str, separator: &str, key: &str) -> Self {
+        Self([worker, separator, &key.replace('\0', "")].concat().into())
     }
 
     fn separator(&self) -> usize {
@@ -187,6 +192,11 @@ pub trait Admit: Send {
 pub trait JobStore: Send + Sync {
     /// Does all of `round` in one transaction, or none of it.
     async fn commit(&self, round: &Round<'_>, admit: &mut dyn Admit) -> Result<Committed, Error>;
+
+    /// Whether [`commit`](Self::commit) blocks its thread. The queue then calls it on one of its own.
+    fn blocks(&self) -> bool {
+        false
+    }
 
     /// Up to `limit` lanes that have jobs and sort above `after`, in order, each with the time at
     /// which its next job is due, unless all its jobs are running.

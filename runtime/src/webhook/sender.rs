@@ -37,7 +37,7 @@ impl Worker for Sender {
         Limits {
             lane_start: 2,
             lane_max: 64,
-            jobs: 400,
+            jobs: 360,
             bytes: 8 << 20,
         }
     }

@@ -23,22 +23,20 @@ impl From<rusqlite::Error> for Error {
     }
 }
 
-/// Runs `work` in a write transaction on `file`, blocking this thread but not the runtime's others.
+/// Runs `work` in a write transaction on `file`, blocking this thread.
 /// `kept` holds the connection between calls, unless one fails.
 pub(super) fn transact<T>(
     file: &Path,
     kept: &mut Option<Connection>,
     work: impl AsyncFnOnce(&mut Conn<'_>) -> Result<T, Error>,
 ) -> Result<T, Error> {
-    tokio::task::block_in_place(|| {
-        let mut connection = kept.take().map_or_else(|| open(file), Ok)?;
-        connection.execute_batch("BEGIN IMMEDIATE")?;
-        let done = work(&mut Conn::Direct(&mut connection)).now_or_never();
-        let value = done.expect("nothing on this connection is awaited")?;
-        connection.execute_batch("COMMIT")?;
-        *kept = Some(connection);
-        Ok(value)
-    })
+    let mut connection = kept.take().map_or_else(|| open(file), Ok)?;
+    connection.execute_batch("BEGIN IMMEDIATE")?;
+    let done = work(&mut Conn::Direct(&mut connection)).now_or_never();
+    let value = done.expect("nothing on this connection is awaited")?;
+    connection.execute_batch("COMMIT")?;
+    *kept = Some(connection);
+    Ok(value)
 }
 
 fn open(file: &Path) -> Result<Connection, Error> {

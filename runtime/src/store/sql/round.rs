@@ -31,6 +31,10 @@ impl JobStore for SqlStore {
         Ok(committed)
     }
 
+    fn blocks(&self) -> bool {
+        self.writer.is_direct()
+    }
+
     async fn lanes(
         &self,
         after: &str,

@@ -5,7 +5,6 @@
 
 use std::path::PathBuf;
 
-use tokio::runtime::{Handle, RuntimeFlavor};
 use tokio::sync::{Mutex, MutexGuard};
 
 use super::conn::{Conn, in_time};
@@ -48,13 +47,16 @@ impl Writer {
         }
     }
 
+    pub(super) fn is_direct(&self) -> bool {
+        self.file.is_some()
+    }
+
     /// Runs `work` in a write transaction with no hand-over between threads, where that can be done.
     pub(super) async fn transact_directly<T>(
         &self,
         work: impl AsyncFnOnce(&mut Conn<'_>) -> Result<T, Error>,
     ) -> Option<Result<T, Error>> {
-        let can_block = Handle::current().runtime_flavor() == RuntimeFlavor::MultiThread;
-        let file = self.file.as_ref().filter(|_| can_block)?;
+        let file = self.file.as_ref()?;
         Some(direct::transact(
             file,
             &mut self.kept.lock().await.direct,
