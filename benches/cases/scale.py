@@ -26,8 +26,8 @@ def fairness() -> None:
     for engine in ENGINES:
         # It accepts connections in the kernel, and never reads from one.
         with socket.create_server(("127.0.0.1", 0), backlog=4096) as hung, database(engine) as db, App(build.sender(), db.url) as app:
-            for _ in range(100):
-                app.subscribe(f"http://127.0.0.1:{hung.getsockname()[1]}/", events=["document.processed"])
+            url = f"http://127.0.0.1:{hung.getsockname()[1]}/"
+            hung_ids = [app.subscribe(url, events=["document.processed"]) for _ in range(100)]
             emit(app, 1000)
             # Long enough to span the moment when all the hung attempts time out.
             times = probe.intake_to_arrival(app, "document.failed", 1000, 0.012)
@@ -35,6 +35,8 @@ def fairness() -> None:
             emit(app, 9000)
             report(f"backlog of {app.metric('trilha_webhook_backlog'):,.0f}, {engine}", f"{app.peak_mib():.0f} MiB")
             time_reads(app, engine, {"screen": "/webhooks", "screen, delivered": "/webhooks?state=delivered", "metrics": "/metrics"})
+            took = timed(lambda: app.call("DELETE", f"/api/webhooks/subscriptions/{hung_ids[0]}"))
+            report(f"  revoking one of them, {engine}", f"{took * 1000:.0f} ms")
 
 
 def history() -> None:

@@ -1,7 +1,9 @@
 -- Version 1 of the schema. Each word after a dollar sign is spelled by each engine (migrate.rs).
--- Times are Unix milliseconds. An index that is "WHERE x IS NOT NULL" on a column that never is null
--- is thereby kept to queries on that column: while a table is small, PostgreSQL would as soon plan
--- a lookup by id as a walk of the whole index, and then keep that plan.
+-- Times are Unix milliseconds.
+--
+-- These tables change faster than statistics follow, so each query has only one index that it can
+-- use. "WHERE x IS NOT NULL" keeps an index to queries on x. An index on "state || ''" serves the
+-- queries that spell the state so, which in turn cannot use an index that starts with the state.
 
 CREATE TABLE trilha_meta (
     name  $KEY PRIMARY KEY,
@@ -84,9 +86,9 @@ CREATE TABLE trilha_deliveries (
     created      BIGINT NOT NULL,
     PRIMARY KEY (state, id)
 ) $CLUSTERED;
-CREATE INDEX trilha_deliveries_by_subscription ON trilha_deliveries (subscription, state, id)
+CREATE INDEX trilha_deliveries_by_subscription ON trilha_deliveries (subscription, (state || ''), id)
     WHERE subscription IS NOT NULL;
-CREATE INDEX trilha_deliveries_by_tenant ON trilha_deliveries (tenant, state, id)
+CREATE INDEX trilha_deliveries_by_tenant ON trilha_deliveries (tenant, (state || ''), id)
     WHERE tenant IS NOT NULL;
 
 CREATE TABLE trilha_inbox (
@@ -103,9 +105,9 @@ CREATE TABLE trilha_inbox (
 );
 CREATE INDEX trilha_inbox_by_state ON trilha_inbox (state, id)
     WHERE state IS NOT NULL;
-CREATE INDEX trilha_inbox_by_provider ON trilha_inbox (provider, state, id)
+CREATE INDEX trilha_inbox_by_provider ON trilha_inbox (provider, (state || ''), id)
     WHERE provider IS NOT NULL;
-CREATE INDEX trilha_inbox_by_type ON trilha_inbox (event_type, state, id)
+CREATE INDEX trilha_inbox_by_type ON trilha_inbox (event_type, (state || ''), id)
     WHERE event_type IS NOT NULL;
 
 -- Bodies are kept in pieces, because drivers copy a value several times on its way in and out.

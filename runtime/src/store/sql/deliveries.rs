@@ -58,13 +58,18 @@ pub(super) async fn health(conn: &mut Conn<'_>, id: &str) -> Result<Option<Healt
     let ranges = ranges.map(|(state, order)| {
         format!(
             "SELECT id FROM (SELECT id FROM trilha_deliveries WHERE subscription = ? \
-             AND state = '{state}' ORDER BY id {order} LIMIT {RECENT}) AS {state}"
+             AND state || '' = '{state}' ORDER BY id {order} LIMIT {RECENT}) AS {state}"
         )
     });
+    let ids = ranges.join(" UNION ALL ");
+    let among = if conn.is_postgres() {
+        format!("= ANY(ARRAY({ids}))")
+    } else {
+        format!("IN ({ids})")
+    };
     let sql = format!(
-        "SELECT micros, status, error FROM trilha_attempts WHERE job IN ({}) \
-         ORDER BY at DESC, seq DESC LIMIT {RECENT}",
-        ranges.join(" UNION ALL ")
+        "SELECT micros, status, error FROM trilha_attempts WHERE job {among} \
+         ORDER BY at DESC, seq DESC LIMIT {RECENT}"
     );
     let (mut micros, mut delivered) = (Vec::new(), 0);
     for row in conn.fetch(&sql, &values![id, id, id, id]).await? {
@@ -116,11 +121,17 @@ impl Move<'_> {
         now: Timestamp,
     ) -> Result<Option<String>, Error> {
         let (from, to) = (self.from.as_str(), self.to.as_str());
+        let some = format!(
+            "FROM trilha_deliveries WHERE subscription = ? AND state || '' = '{from}' \
+             AND id > ? AND created >= ? ORDER BY id LIMIT {STEP}"
+        );
+        let those = if conn.is_postgres() {
+            format!("state || '' = '{from}' AND ctid = ANY(ARRAY(SELECT ctid {some}))")
+        } else {
+            format!("state = '{from}' AND id IN (SELECT id {some})")
+        };
         let sql = format!(
-            "UPDATE trilha_deliveries SET state = '{to}' WHERE state = '{from}' AND id IN \
-             (SELECT id FROM trilha_deliveries WHERE subscription = ? AND state = '{from}' \
-              AND id > ? AND created >= ? ORDER BY id LIMIT {STEP}) \
-             RETURNING id, event_id, \
+            "UPDATE trilha_deliveries SET state = '{to}' WHERE {those} RETURNING id, event_id, \
              (SELECT CAST(length(payload) AS BIGINT) FROM trilha_events e WHERE e.id = event_id)"
         );
         let values = values![self.subscription, after, self.since];

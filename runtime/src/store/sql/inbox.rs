@@ -129,7 +129,7 @@ impl InboxStore for SqlStore {
         let states = states.iter().map(|state| state.as_str());
         let (page, values) = page_of("trilha_inbox", &filters, states, paging);
         let sql = format!("SELECT {COLUMNS} FROM {page} page ORDER BY id DESC");
-        let rows = self.read(&sql, &values).await?;
+        let rows = self.read_range(&sql, &values).await?;
         let items: Result<_, _> = rows.iter().map(from_row).collect();
         Ok(paging.cut(items?, |entry| &entry.id))
     }

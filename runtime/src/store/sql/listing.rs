@@ -15,8 +15,10 @@ pub(super) fn page_of<'a>(
 ) -> (String, Vec<Value<'a>>) {
     let newest = format!("ORDER BY id DESC LIMIT {}", paging.size() + 1);
     let (mut ranges, mut values) = (Vec::new(), Vec::new());
+    let is_filtered = filters.iter().any(|(_, wanted)| wanted.is_some());
+    let state_column = if is_filtered { "state || ''" } else { "state" };
     for state in states {
-        let mut conditions = format!("state = '{state}' AND id < ?");
+        let mut conditions = format!("{state_column} = '{state}' AND id < ?");
         values.push(paging.below().into());
         for (column, wanted) in filters {
             if let Some(wanted) = wanted {

@@ -107,6 +107,16 @@ impl SqlStore {
         self.pool.acquire().await?.conn().fetch(sql, values).await
     }
 
+    /// Like [`read`](Self::read), for a query that takes the start of an index's range.
+    async fn read_range(&self, sql: &str, values: &[Value<'_>]) -> Result<Vec<Row>, Error> {
+        self.pool
+            .acquire_for_ranges()
+            .await?
+            .conn()
+            .fetch(sql, values)
+            .await
+    }
+
     /// Commits one statement, and says whether it changed a row.
     async fn write(&self, sql: &str, values: &[Value<'_>]) -> Result<bool, Error> {
         Ok(transact!(self, |conn| conn.execute(sql, values).await?) > 0)

@@ -4,9 +4,12 @@ use std::time::Duration;
 
 use sqlx::pool::{PoolConnection, PoolOptions};
 use sqlx::sqlite::SqliteConnectOptions;
-use sqlx::{Connection, PgConnection, PgPool, Postgres, Sqlite, SqliteConnection, SqlitePool};
+use sqlx::{
+    AssertSqlSafe, Connection, PgConnection, PgPool, Postgres, Sqlite, SqliteConnection,
+    SqlitePool, Transaction,
+};
 
-use super::conn::Conn;
+use super::conn::{Conn, in_time};
 use crate::Error;
 
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(5);
@@ -14,6 +17,11 @@ pub(super) const SQLITE_LOCK_TIMEOUT: Duration = Duration::from_secs(30);
 /// Checkpoints are a quarter as frequent as by default, since each holds up a commit.
 pub(super) const SQLITE_WRITER_PRAGMAS: &str =
     "PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 4000";
+
+/// These tables change faster than statistics follow, so PostgreSQL's planner is held to the index
+/// scans that every statement here is written for.
+pub(super) const BY_INDEX: &str = "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; \
+    SET LOCAL jit = off; SET LOCAL plan_cache_mode = force_generic_plan";
 
 /// A sqlx pool of either engine.
 #[derive(Debug, Clone)]
@@ -60,7 +68,7 @@ impl Pool {
             "postgres" | "postgresql" => {
                 let options = url.parse()?;
                 // A pool hides why it cannot connect behind its timeout.
-                super::conn::in_time(PgConnection::connect_with(&options))
+                in_time(PgConnection::connect_with(&options))
                     .await?
                     .close()
                     .await?;
@@ -78,6 +86,15 @@ impl Pool {
             Self::Sqlite(pool) => Session::LentSqlite(pool.acquire().await?),
             Self::Postgres(pool) => Session::LentPostgres(pool.acquire().await?),
         })
+    }
+
+    /// A connection for reading ranges of an index, which a planner could otherwise read whole.
+    pub(super) async fn acquire_for_ranges(&self) -> Result<Session, Error> {
+        let Self::Postgres(pool) = self else {
+            return self.acquire().await;
+        };
+        let begin = AssertSqlSafe(format!("BEGIN READ ONLY; {BY_INDEX}"));
+        Ok(Session::Reading(in_time(pool.begin_with(begin)).await?))
     }
 
     pub(super) async fn close(&self) {
@@ -114,6 +131,7 @@ async fn connect_sqlite(url: &str) -> Result<SqlitePool, Error> {
 pub(super) enum Session {
     LentSqlite(PoolConnection<Sqlite>),
     LentPostgres(PoolConnection<Postgres>),
+    Reading(Transaction<'static, Postgres>),
     Sqlite(SqliteConnection),
     Postgres(PgConnection),
 }
@@ -123,13 +141,14 @@ impl Session {
         match self {
             Self::LentSqlite(conn) => Conn::Sqlite(conn),
             Self::LentPostgres(conn) => Conn::Postgres(conn),
+            Self::Reading(tx) => tx.into(),
             Self::Sqlite(conn) => Conn::Sqlite(conn),
             Self::Postgres(conn) => Conn::Postgres(conn),
         }
     }
 
     pub(super) fn is_lent(&self) -> bool {
-        matches!(self, Self::LentSqlite(_) | Self::LentPostgres(_))
+        !matches!(self, Self::Sqlite(_) | Self::Postgres(_))
     }
 
     /// Takes the connection out of its pool, which may then open another.
@@ -145,7 +164,7 @@ impl Session {
         let closed = match self {
             Self::Sqlite(conn) => conn.close().await,
             Self::Postgres(conn) => conn.close().await,
-            Self::LentSqlite(_) | Self::LentPostgres(_) => Ok(()),
+            _ => Ok(()),
         };
         if let Err(error) = closed {
             tracing::debug!(%error, "a database connection did not close cleanly");

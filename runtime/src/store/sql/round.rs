@@ -49,7 +49,7 @@ impl JobStore for SqlStore {
                  SELECT ({next} v.column1 ORDER BY lane LIMIT 1) FROM v WHERE column1 IS NOT NULL) \
              SELECT column1, {NEXT_DUE} FROM v WHERE column1 IS NOT NULL LIMIT {limit}"
         );
-        let rows = self.read(&sql, &values![after, now]).await?;
+        let rows = self.read_range(&sql, &values![after, now]).await?;
         let lane = |row: &Row| Ok((row.get(0)?, row.get(1)?));
         rows.iter().map(lane).collect()
     }

@@ -129,7 +129,7 @@ impl SqlStore {
         cutoff: Timestamp,
     ) -> Result<Option<String>, Error> {
         let sql = format!("{} AND id > ? ORDER BY id LIMIT {STEP}", pruning.candidates);
-        let rows = self.read(&sql, &values![after]).await?;
+        let rows = self.read_range(&sql, &values![after]).await?;
         let mut old: Vec<&str> = Vec::new();
         for row in &rows {
             if row.get::<Timestamp>(1)? < cutoff {

@@ -68,7 +68,7 @@ impl WebhookStore for SqlStore {
     }
 
     async fn health(&self, subscriptions: &[&str]) -> Result<Vec<Option<Health>>, Error> {
-        let mut session = self.pool.acquire().await?;
+        let mut session = self.pool.acquire_for_ranges().await?;
         let mut all = Vec::with_capacity(subscriptions.len());
         for id in subscriptions {
             all.push(deliveries::health(&mut session.conn(), id).await?);
@@ -130,7 +130,7 @@ impl WebhookStore for SqlStore {
         let states = states.map_or(DeliveryState::ALL, std::slice::from_ref);
         let states = states.iter().map(|state| state.as_str());
         let (page, values) = page_of("trilha_deliveries", &filters, states, paging);
-        let rows = self.read(&deliveries::select(&page), &values).await?;
+        let rows = self.read_range(&deliveries::select(&page), &values).await?;
         let items: Result<_, _> = rows.iter().map(deliveries::from_row).collect();
         Ok(paging.cut(items?, |delivery| &delivery.id))
     }

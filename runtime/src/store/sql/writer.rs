@@ -9,16 +9,12 @@ use tokio::sync::{Mutex, MutexGuard};
 
 use super::conn::{Conn, in_time};
 use super::direct;
-use super::pool::{Pool, SQLITE_WRITER_PRAGMAS, Session};
+use super::pool::{BY_INDEX, Pool, SQLITE_WRITER_PRAGMAS, Session};
 use crate::Error;
 
-/// The queue's table swings between empty and huge faster than statistics follow, so the planner
-/// is held to the index lookups that every statement here is written for.
+/// The timeout frees the locks of a replica that stalls half-way.
 const BEGIN_POSTGRES: &str = "BEGIN ISOLATION LEVEL READ COMMITTED; \
-    SET LOCAL synchronous_commit = on; SET LOCAL enable_seqscan = off; \
-    SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off; \
-    SET LOCAL plan_cache_mode = force_generic_plan; \
-    SET LOCAL idle_in_transaction_session_timeout = '15s'";
+    SET LOCAL synchronous_commit = on; SET LOCAL idle_in_transaction_session_timeout = '15s'";
 
 #[derive(Debug)]
 pub(super) struct Writer {
@@ -115,7 +111,8 @@ impl Tx<'_> {
     }
 
     async fn start(&mut self) -> Result<(), Error> {
-        self.control("BEGIN IMMEDIATE", BEGIN_POSTGRES).await
+        self.control("BEGIN IMMEDIATE", &format!("{BEGIN_POSTGRES}; {BY_INDEX}"))
+            .await
     }
 
     async fn control(&mut self, sqlite: &str, postgres: &str) -> Result<(), Error> {
