@@ -4,11 +4,11 @@ use axum::extract::{FromRequest, FromRequestParts, Path, Request};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use tokio::sync::OwnedSemaphorePermit;
 
-use super::{DeliveryDetail, Emission, Hooks, Overlap, PAYLOAD_LIMIT, Signing, parse_since};
+use super::{DeliveryDetail, Emission, Hooks, Overlap, Signing, parse_since};
 use crate::api::Query;
 use crate::lang::phrase;
-use crate::signature::read_body;
 use crate::store::{self, DeliveryFilter, DeliveryState, SubscriptionState};
 use crate::{Actor, App, Error};
 
@@ -206,6 +206,7 @@ pub struct PostedEvent {
     pub actor: Actor,
     /// The event.
     pub emission: Emission,
+    _memory: OwnedSemaphorePermit,
 }
 
 #[derive(Deserialize)]
@@ -220,14 +221,16 @@ impl<S: Send + Sync> FromRequest<S> for PostedEvent {
         let (mut head, body) = request.into_parts();
         let name = Path::<String>::from_request_parts(&mut head, state).await;
         let Path(name) = name.map_err(|_| Error::NotFound)?;
-        let name = App::of(&head)?.get::<Hooks>()?.events().find(&name)?;
+        let hooks: Hooks = App::of(&head)?.get()?;
+        let name = hooks.events().find(&name)?;
         let Ok(mut actor) = Actor::from_request_parts(&mut head, state).await;
         let Query(ForTenant { tenant }) = Query::from_request_parts(&mut head, state).await?;
         actor.tenant = tenant
             .map(|tenant| tenant.trim().to_owned())
             .or(actor.tenant);
 
-        let mut emission = Emission::raw(name, read_body(body, PAYLOAD_LIMIT).await?);
+        let (payload, _memory) = hooks.0.uploads.read(body).await?;
+        let mut emission = Emission::raw(name, payload);
         if let Some(key) = head.headers.get("idempotency-key") {
             let key = str::from_utf8(key.as_bytes()).map_err(|_| {
                 Error::Malformed(phrase!(
@@ -237,6 +240,10 @@ impl<S: Send + Sync> FromRequest<S> for PostedEvent {
             })?;
             emission = emission.idempotency_key(key.trim());
         }
-        Ok(Self { actor, emission })
+        Ok(Self {
+            actor,
+            emission,
+            _memory,
+        })
     }
 }

@@ -32,6 +32,8 @@ mod options;
 mod practice;
 mod sender;
 mod subscriptions;
+#[cfg(feature = "webhooks-api")]
+mod uploads;
 
 use std::sync::Arc;
 
@@ -65,6 +67,8 @@ struct Shared {
     events: Events,
     client: net::Client,
     emitted: IntCounterVec,
+    #[cfg(feature = "webhooks-api")]
+    uploads: uploads::Uploads,
 }
 
 impl Hooks {
@@ -78,6 +82,8 @@ impl Hooks {
             app: app.clone(),
             client: client.clone(),
             events,
+            #[cfg(feature = "webhooks-api")]
+            uploads: uploads::Uploads::default(),
         }));
         let sender = sender::Sender::new(app, client, options)?;
         app.add_worker(Lane::SENDER, sender);
