@@ -141,8 +141,7 @@ fn on_own_thread(engine: impl Future<Output = ()> + Send + 'static) {
     let (mut runtime_lives, runtime_ended) = oneshot::channel::<()>();
     tokio::spawn(async move { runtime_lives.closed().await });
     let runtime = tokio::runtime::Handle::current();
-    let thread = std::thread::Builder::new().name("trilha-queue".into());
-    let started = thread.spawn(move || {
+    tokio::task::spawn_blocking(move || {
         runtime.block_on(async {
             tokio::select! {
                 biased;
@@ -151,5 +150,4 @@ fn on_own_thread(engine: impl Future<Output = ()> + Send + 'static) {
             }
         });
     });
-    started.expect("a thread can be started");
 }
