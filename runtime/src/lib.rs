@@ -11,10 +11,11 @@
 //! | [`signature`] | every scheme, signing and verifying |
 //! | `net` | the outgoing HTTP client and the address check |
 //! | [`html`], [`api`] | the pieces of screens and of JSON routes |
-//! | [`App`], [`Site`], [`testing`] | settings, shared values, actors, serving, the test harness |
+//! | [`App`], [`Site`] | settings, shared values, actors, serving |
 //! | `webhook`, `connections`, `inbox` | sending, credentials, receiving |
 //! | `whatsapp`, `providers` | who sends to the inbox |
 //! | `ui` | the panels |
+//! | [`testing`] | the test harness |
 
 #![deny(missing_docs, unsafe_code)]
 

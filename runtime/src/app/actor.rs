@@ -4,6 +4,7 @@ use axum::extract::FromRequestParts;
 use axum::http::header;
 use axum::http::request::Parts;
 
+use super::route::CrossSiteChecked;
 use super::{App, sign_in};
 use crate::{Error, Secret};
 
@@ -95,7 +96,9 @@ impl Admin {
     }
 
     fn of(parts: &Parts) -> Result<Self, Error> {
-        if let Some(admin) = parts.extensions.get::<Self>() {
+        if let Some(admin) = parts.extensions.get::<Self>()
+            && !may_be_forged(parts)
+        {
             return Ok(admin.clone());
         }
         let app = App::of(parts)?;
@@ -106,6 +109,16 @@ impl Admin {
         }
         Err(Error::Unauthorized)
     }
+}
+
+/// Whether another site's page could have made a browser send this, to a route with no cross-site
+/// check. The app's middleware may have trusted a cookie of its own, which the browser adds by itself.
+fn may_be_forged(parts: &Parts) -> bool {
+    let site = parts.headers.get("sec-fetch-site");
+    site.is_some_and(|site| site == "cross-site" || site == "same-site")
+        && !parts.method.is_safe()
+        && parts.extensions.get::<CrossSiteChecked>().is_none()
+        && bearer(parts).is_none()
 }
 
 fn bearer(parts: &Parts) -> Option<Secret> {

@@ -211,3 +211,18 @@ async fn middleware_can_make_an_admin_but_a_plain_actor_is_nobody() {
         );
     }
 }
+
+#[tokio::test]
+async fn another_site_cannot_post_to_the_api_as_the_apps_own_signed_in_admin() {
+    let app = TestApp::start(site()).await;
+    let from = |site| {
+        app.post("/api")
+            .extension(Admin::operator("by cookie"))
+            .header("sec-fetch-site", site)
+    };
+
+    assert_eq!(from("same-origin").send().await.status, 200);
+    assert_eq!(from("cross-site").send().await.status, 401);
+    let with_a_token = from("cross-site").header("authorization", "Bearer of-the-app");
+    assert_eq!(with_a_token.send().await.status, 200);
+}
