@@ -3,9 +3,12 @@
 import base64
 import hmac
 import json
+import random
+import statistics
 import tempfile
 import time
 import urllib.parse
+import zlib
 from collections.abc import Callable
 
 from cases.scale import time_reads
@@ -25,15 +28,17 @@ def mac(*parts: bytes, key: bytes = SECRET.encode()) -> bytes:
 
 
 def padded(body: dict[str, object], size: int = 1024) -> bytes:
-    """`body` with its `PAD` grown to make up the size."""
+    """`body` with its `PAD` grown, if it is smaller than `size`."""
     text = json.dumps(body).encode()
     return text.replace(b"PAD", b"x" * (size - len(text) + 3))
 
 
-def whatsapp(id: str, _: str) -> Signed:
-    message = {"from": f"55119{id[-3:]}", "id": id, "timestamp": "1800000000", "type": "text", "text": {"body": "PAD"}}
-    value = {"metadata": {"phone_number_id": "1"}, "messages": [message]}
-    body = padded({"object": "whatsapp_business_account", "entry": [{"id": "1", "changes": [{"field": "messages", "value": value}]}]})
+def whatsapp(id: str, _: str, count: int = 1) -> Signed:
+    """From any of 1,000 senders."""
+    text = {"timestamp": "1800000000", "type": "text", "text": {"body": "PAD"}}
+    messages = [{"from": f"55119{zlib.crc32(id.encode(), n) % 1000:03}", "id": f"{id}.{n}"} | text for n in range(count)]
+    change = {"field": "messages", "value": {"metadata": {"phone_number_id": "1"}, "messages": messages}}
+    body = padded({"object": "whatsapp_business_account", "entry": [{"id": "1", "changes": [change]}]})
     return {"X-Hub-Signature-256": f"sha256={mac(body).hex()}"}, body
 
 
@@ -75,13 +80,12 @@ def wait_until_handled(app: App) -> None:
     wait_until("the inbox is handled", lambda: app.metric("trilha_inbox_backlog") == 0, 600)
 
 
-def rate(app: App, sign: Callable[[str, str], Signed]) -> tuple[float, float]:
-    """Requests a second that were answered, and that were handled."""
+def rate(app: App, sign: Callable[[str, str], Signed]) -> str:
     connect(app, sign.__name__)
-    now, length = str(int(time.time())), 0
+    now, length, chance = str(int(time.time())), 0, random.Random(1)
     with tempfile.NamedTemporaryFile(dir=WORK) as requests:
         for index in range(2 * REQUESTS_A_THREAD):
-            headers, body = sign(f"id{index:08}", now)
+            headers, body = sign(chance.randbytes(12).hex(), now)
             lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
             head = f"POST /webhooks/{sign.__name__} HTTP/1.1\r\nHost: app\r\n{lines}Content-Length: {len(body)}\r\n\r\n"
             length = requests.write(head.encode() + body)
@@ -95,16 +99,27 @@ def rate(app: App, sign: Callable[[str, str], Signed]) -> tuple[float, float]:
         started = time.perf_counter()
         answered = load.wrk(app.url, script, SECONDS)
     wait_until_handled(app)
-    assert answered < 2 * REQUESTS_A_THREAD * 0.9, "wrk may have run out of new requests"
-    return answered / SECONDS, answered / (time.perf_counter() - started)
+    assert answered.count < 2 * REQUESTS_A_THREAD * 0.9, "wrk may have run out of new requests"
+    handled = answered.count / (time.perf_counter() - started)
+    return f"{answered.count / SECONDS:,.0f}/s answered, p99 {answered.p99}, {handled:,.0f}/s handled"
+
+
+def batch_milliseconds(app: App, batch: int) -> float:
+    headers, body = whatsapp(f"batch{batch}-", "", 1000)
+    started = time.perf_counter()
+    assert app.request("POST", "/webhooks/whatsapp", body, headers)[0] == 200
+    return (time.perf_counter() - started) * 1000
 
 
 def providers() -> None:
     for engine in ENGINES:
         for sign in PROVIDERS:
             with database(engine) as db, App(build.everything(), db.url) as app:
-                answered, handled = rate(app, sign)
-                report(f"{sign.__name__}, {engine}", f"{answered:,.0f}/s answered, {handled:,.0f}/s handled")
+                report(f"{sign.__name__}, {engine}", rate(app, sign))
+        with database(engine) as db, App(build.everything(), db.url) as app:
+            connect(app, "whatsapp")
+            batches = [batch_milliseconds(app, batch) for batch in range(9)]
+            report(f"a WhatsApp batch of 1,000, {engine}", f"median {statistics.median(batches):.0f} ms, worst {max(batches):.0f} ms")
         with database(engine) as db, App(build.everything(), db.url) as app:
             connect(app, "github")
             headers, body = github("large", "", 25_000_000)
@@ -131,7 +146,7 @@ def history() -> None:
             connect(app, "github")
             stored = 0
             while stored < 1_000_000:
-                stored += load.wrk(app.url, script, connections=512)
+                stored += load.wrk(app.url, script, connections=512).count
             report(f"{stored:,} inbox entries, {engine}", f"{app.metric('trilha_inbox_backlog'):,.0f} of them pending")
             time_reads(app, engine, {
                 "inbox screen": "/inbox",

@@ -20,14 +20,20 @@ def payload(size: int) -> bytes:
     return b'{"id":"%s"}' % (b"x" * (size - 9))
 
 
-def wrk(url: str, script: str, seconds: int = SECONDS, connections: int = CONNECTIONS) -> int:
-    """Returns how many requests were answered, all of which must have succeeded."""
+@dataclass
+class Answered:
+    count: int
+    p99: str
+
+
+def wrk(url: str, script: str, seconds: int = SECONDS, connections: int = CONNECTIONS) -> Answered:
+    """Every request must succeed."""
     with tempfile.TemporaryDirectory(dir=WORK) as folder:
         (Path(folder) / "load.lua").write_text(script)
-        output = run("wrk", "-t2", f"-c{connections}", f"-d{seconds}", "--timeout=30", "-s", "load.lua", url, cwd=folder)
+        output = run("wrk", "-t2", f"-c{connections}", f"-d{seconds}", "--timeout=30", "--latency", "-s", "load.lua", url, cwd=folder)
     answered = re.search(r"(\d+) requests in", output)
     assert answered and "Non-2xx" not in output and "Socket errors" not in output, output
-    return int(answered[1])
+    return Answered(int(answered[1]), output.split(" 99%")[1].split()[0])
 
 
 def posting(size: int) -> str:
@@ -41,7 +47,7 @@ def posting(size: int) -> str:
 
 def floor(receiver: Receiver) -> float:
     """Requests a second from wrk straight to the receiver: the median of three runs."""
-    return statistics.median(wrk(receiver.url, posting(1024), 3) / 3 for _ in range(3))
+    return statistics.median(wrk(receiver.url, posting(1024), 3).count / 3 for _ in range(3))
 
 
 @dataclass
@@ -57,7 +63,7 @@ def deliver(
     before, started = receiver.arrivals(), time.perf_counter()
 
     def post(app: App) -> int:
-        return wrk(app.url + EVENT_PATH, posting(size), seconds, connections // len(apps))
+        return wrk(app.url + EVENT_PATH, posting(size), seconds, connections // len(apps)).count
 
     with ThreadPoolExecutor() as pool:
         accepted = sum(pool.map(post, apps))

@@ -3,12 +3,6 @@
 use crate::compiler::{assert_passes, cargo};
 use crate::support::{Folder, assert_has, built_in_recipes, documented};
 
-fn new_app(name: &str, options: &str) -> Folder {
-    let scratch = Folder::empty();
-    scratch.ok(&format!("new {name} {options}"));
-    scratch.join(name)
-}
-
 fn every_recipe() -> String {
     let names: Vec<String> = built_in_recipes()
         .into_iter()
@@ -32,7 +26,7 @@ fn a_bare_app_passes_inside_another_workspaces_folder() {
 fn each_recipe_passes_with_only_its_prerequisites() {
     for (name, all) in built_in_recipes() {
         println!("{name}");
-        assert_passes(&new_app(
+        assert_passes(&Folder::named_app(
             &format!("only-{name}"),
             &format!("--add {}", all.join(",")),
         ));
@@ -44,18 +38,24 @@ fn each_recipe_passes_with_only_its_prerequisites() {
 
 #[test]
 fn all_recipes_pass_together() {
-    assert_passes(&new_app("a", &format!("--add {}", every_recipe())));
+    assert_passes(&Folder::named_app(
+        "a",
+        &format!("--add {}", every_recipe()),
+    ));
 }
 
 #[test]
 fn all_recipes_pass_together_under_another_folder_and_in_portuguese() {
     let options = format!("--add {} --at painel/admin --lang pt", every_recipe());
-    assert_passes(&new_app("zzzz-um-nome-de-app-bem-comprido", &options));
+    assert_passes(&Folder::named_app(
+        "zzzz-um-nome-de-app-bem-comprido",
+        &options,
+    ));
 }
 
 #[test]
 fn the_routing_showcase_and_the_documented_examples_pass() {
-    let app = new_app("showcase", "");
+    let app = Folder::named_app("showcase", "");
     app.copy_fixture("showcase");
     for path in [
         "app/products/id_/page.rs",

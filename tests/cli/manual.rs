@@ -27,9 +27,7 @@ fn shell(app: &Folder, server: &Server, script: &str) -> String {
 }
 
 fn api_app(name: &str) -> Folder {
-    let scratch = Folder::empty();
-    scratch.ok(&format!("new {name}"));
-    let app = scratch.join(name);
+    let app = Folder::named_app(name, "");
     follow(&app, "recipes/webhooks-api.md", "# webhooks-api");
     cargo(&app, &["build"]);
     app

@@ -1,28 +1,10 @@
 //! Generated receivers: the documented examples, and a running app against the providers' libraries.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Stdio};
-
-use crate::compiler::{assert_passes, cargo, target};
+use crate::compiler::{assert_passes, cargo};
+use crate::server::Server;
 use crate::support::{Folder, REPOSITORY, assert_has, documented, succeed};
 
 const TOKEN: &str = "an-admin-token-of-at-least-32-characters";
-
-fn new_app(name: &str, recipes: &str) -> Folder {
-    let scratch = Folder::empty();
-    scratch.ok(&format!("new {name} --add {recipes}"));
-    scratch.join(name)
-}
-
-struct Server(Child);
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
-    }
-}
 
 #[test]
 #[ignore = "needs the providers' libraries: source .ci/receiving, and pass --include-ignored"]
@@ -30,22 +12,15 @@ fn requests_signed_by_the_providers_libraries_are_handled_and_never_logged() {
     let libraries = std::env::var("PROVIDER_LIBRARIES").expect("PROVIDER_LIBRARIES is set");
     let recipes = "connections,inbox,channel-whatsapp,receive-stripe,receive-github,\
                    receive-slack,receive-shopify,receive-standard";
-    let app = new_app("receivers", recipes);
+    let app = Folder::named_app("receivers", &format!("--add {recipes}"));
     cargo(&app, &["build"]);
-    let mut command = app.program(target().join("debug/receivers").to_str().unwrap());
-    command
-        .envs([("PORT", "0"), ("TRILHA_ADMIN_TOKEN", TOKEN)])
-        .envs([("DATABASE_URL", "sqlite:app.db"), ("RUST_LOG", "debug")])
-        .stdout(Stdio::piped())
-        .stderr(File::create(app.path.join("log")).unwrap());
-    let mut server = Server(command.spawn().unwrap());
-    let mut lines = BufReader::new(server.0.stdout.as_mut().unwrap()).lines();
-    let listening = lines.next().unwrap().unwrap();
+    let variables = [("TRILHA_ADMIN_TOKEN", TOKEN), ("RUST_LOG", "debug")];
+    let server = Server::start(&app, "receivers", &variables);
 
     let handled = succeed(
         app.program("python3")
             .arg(format!("{REPOSITORY}/tests/providers/send.py"))
-            .args([listening.rsplit(' ').next().unwrap(), TOKEN])
+            .args([&format!("http://{}", server.address), TOKEN])
             .env("PYTHONPATH", format!("{libraries}/python"))
             .current_dir(&libraries),
     );
@@ -60,7 +35,7 @@ fn requests_signed_by_the_providers_libraries_are_handled_and_never_logged() {
 
 #[test]
 fn the_documented_examples_of_receiving_pass() {
-    let app = new_app("documented", "connections,channel-whatsapp,webhooks");
+    let app = Folder::named_app("documented", "--add connections,channel-whatsapp,webhooks");
     for path in [
         "internal/partner/mod.rs",
         "app/webhooks/partner/route.rs",

@@ -39,6 +39,13 @@ impl Folder {
         scratch.join("demo")
     }
 
+    /// A new app with a name of its own, as one that is compiled needs.
+    pub fn named_app(name: &str, options: &str) -> Self {
+        let scratch = Self::empty();
+        scratch.ok(&format!("new {name} {options}"));
+        scratch.join(name)
+    }
+
     pub fn join(&self, path: &str) -> Self {
         Self {
             path: self.path.join(path),
