@@ -74,13 +74,16 @@ def rivals() -> None:
     write(sources / "recipes" / "billing.toml", manifest)
     write(hygen / "setup.t", f"---\ninject: true\nto: app/setup.rs\nbefore: Ok\\(\\(\\)\\)\n---\n    {SETUP_LINE}")
 
+    # cargo-generate makes a project of its own, so it gets an empty folder.
+    elsewhere = tempfile.mkdtemp()
     contenders = {
         "trilha": f"{build.cli()} add billing --from {sources} --set name=billing",
-        "cargo-generate (inserts no line)": f"{tools}/bin/cargo-generate generate --path {sources}/liquid --name billing --vcs none --no-workspace",
+        "cargo-generate (inserts no line)": f"{tools}/bin/cargo-generate generate --path {sources}/liquid --name billing --vcs none --destination {elsewhere}",
         "hygen": f"{tools}/node_modules/.bin/hygen billing new --name billing",
     }
     run("git", "init", cwd=app)
     run("git", "add", "--all", cwd=app)
-    times = milliseconds(app, list(contenders.values()), "git checkout -q . && git clean -qfd")
+    times = milliseconds(app, list(contenders.values()), f"git checkout -q . && git clean -qfd && rm -rf {elsewhere}/billing")
+    shutil.rmtree(elsewhere)
     for name, time in zip(contenders, times):
         report(name, f"{time:.1f} ms, {time / times[0]:.1f}x")

@@ -31,7 +31,7 @@ def headline() -> None:
                 rates, peaks = zip(*(measure(receiver, engine, [receiver.url] * endpoints) for _ in range(3)))
                 rate = statistics.median(rates)
                 spread = f"({min(rates):,.0f} to {max(rates):,.0f})"
-                report(f"{endpoints} endpoints, {engine}", f"{rate:,.0f}/s {spread}, {rate / floor:.1%} of the floor, {max(peaks):.0f} MiB")
+                report(f"endpoints: {endpoints}, {engine}", f"{rate:,.0f}/s {spread}, {rate / floor:.1%} of the floor, {max(peaks):.0f} MiB")
 
 
 def latency() -> None:
