@@ -23,7 +23,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             let entry = entry?;
             let hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
             if entry.file_type().is_file() && !hidden {
-                paths.push(entry.path().to_string_lossy().replace('\\', "/"));
+                paths.push(entry.path().display().to_string());
             }
         }
     }

@@ -24,6 +24,17 @@ pub fn refuse(cause: String, help: String) -> anyhow::Error {
     Refusal { cause, help }.into()
 }
 
+/// For a file that every app has.
+pub fn missing(path: &str) -> anyhow::Error {
+    refuse(
+        tr!("{path} is missing", "{path} não existe"),
+        tr!(
+            "restore it from version control",
+            "restaure-o do controle de versão"
+        ),
+    )
+}
+
 pub fn unreadable(path: impl Display, error: impl Display) -> anyhow::Error {
     refuse(
         tr!(

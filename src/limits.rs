@@ -14,6 +14,8 @@ pub const RECIPE_BYTES: usize = 64 * MIB;
 pub const CHAIN: usize = 4_096;
 /// Room for the deepest parse that `NESTING` and `CHAIN` let through.
 pub const STACK_BYTES: usize = 64 * MIB;
+/// Fewer files or routes than this are not worth handing to another thread.
+pub const SHARE: usize = 64;
 
 pub fn too_large(what: impl Display, limit: usize) -> anyhow::Error {
     refuse(

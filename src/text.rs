@@ -1,5 +1,6 @@
 //! Lines of a file as its owner saved it, with any endings and perhaps a BOM.
 
+use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::{ErrorKind, Read};
 use std::ops::Range;
@@ -11,7 +12,7 @@ use crate::error::{refuse, unreadable};
 use crate::lang::tr;
 use crate::limits;
 
-pub const BOM: &str = "\u{feff}";
+const BOM: &str = "\u{feff}";
 
 /// Reads a file of at most `limit` bytes, which errors call `name`. `None` if there is none.
 pub fn read(path: &Path, name: &str, limit: usize) -> Result<Option<String>> {
@@ -41,8 +42,11 @@ pub fn read(path: &Path, name: &str, limit: usize) -> Result<Option<String>> {
 }
 
 /// The text with LF endings and no BOM: the form in which files are compared.
-pub fn plain(text: &str) -> String {
-    text.trim_start_matches(BOM).replace("\r\n", "\n")
+pub fn plain(text: &str) -> Cow<'_, str> {
+    match text.trim_start_matches(BOM) {
+        text if text.contains('\r') => text.replace("\r\n", "\n").into(),
+        text => text.into(),
+    }
 }
 
 pub fn same(a: &str, b: &str) -> bool {

@@ -10,9 +10,8 @@ use toml_edit::Item;
 use crate::edit::cargo::{Addition, Dependency};
 use crate::error::{refuse, suggestion};
 use crate::lang::{Lang, tr};
+use crate::plan::paths::LOCK;
 use crate::{assets, syntax};
-
-pub const PATH: &str = ".trilha/lock.toml";
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -72,7 +71,7 @@ impl Lock {
 
     pub fn parse(source: &str) -> Result<Self> {
         // The version is read first, since a newer lock may have keys that this one has not.
-        let document = syntax::toml(PATH, source)?;
+        let document = syntax::toml(LOCK, source)?;
         let version = document.get("version").and_then(Item::as_str);
         let (theirs, ours) = (
             version.and_then(|text| Version::parse(text).ok()),
@@ -81,8 +80,8 @@ impl Lock {
         if let Some(theirs) = theirs.filter(|theirs| *theirs > ours) {
             return Err(refuse(
                 tr!(
-                    "{PATH} was written by trilha {theirs}, which is newer than this one ({ours})",
-                    "{PATH} foi escrito pelo trilha {theirs}, mais novo que este ({ours})"
+                    "{LOCK} was written by trilha {theirs}, which is newer than this one ({ours})",
+                    "{LOCK} foi escrito pelo trilha {theirs}, mais novo que este ({ours})"
                 ),
                 tr!(
                     "install trilha {theirs} or later",
@@ -90,7 +89,7 @@ impl Lock {
                 ),
             ));
         }
-        syntax::from_toml(PATH, source)
+        syntax::deserialize(LOCK, source, document)
     }
 
     pub fn to_text(&self) -> Result<String> {

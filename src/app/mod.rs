@@ -11,6 +11,7 @@ use anyhow::Result;
 
 use crate::error::{refuse, unreadable};
 use crate::lang::{self, tr};
+use crate::plan::paths::LOCK;
 use crate::plan::{self, Access, Draft, Hold};
 use lock::Lock;
 use package::Package;
@@ -42,7 +43,7 @@ impl App {
 
     pub fn search(access: Access) -> Result<Option<Self>> {
         let is_app = |folder: &&Path| {
-            folder.join(lock::PATH).exists() || folder.join(plan::JOURNAL_FOLDER).exists()
+            folder.join(LOCK).exists() || folder.join(plan::JOURNAL_FOLDER).exists()
         };
         match current_folder()?.ancestors().find(is_app) {
             Some(root) => Self::open(root, access),
@@ -54,7 +55,7 @@ impl App {
     fn open(root: &Path, access: Access) -> Result<Option<Self>> {
         let hold = Some(Hold::take(root, access)?);
         let mut files = Draft::new(root.to_owned());
-        let Some(source) = files.read(lock::PATH)? else {
+        let Some(source) = files.read(LOCK)? else {
             return Ok(None);
         };
         let lock = Lock::parse(&source)?;

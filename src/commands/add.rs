@@ -14,26 +14,21 @@ pub fn run(args: &Add, lang: Option<Lang>) -> Result<()> {
     let mut app = App::find(args.output.access())?;
     let mut remarks = Remarks::default();
     let lang = lang.unwrap_or(app.lock.language());
-    match plan(
+    let command = ("trilha add ", " ");
+    let added = plan(
         &mut app,
         &args.names,
         &args.placement,
         lang,
-        ("trilha add ", " "),
+        command,
         &mut remarks,
-    )? {
-        0 => {}
-        1 => install::conclude(
-            &mut app,
-            &remarks,
-            tr!("recipe recorded", "receita registrada"),
-        )?,
-        _ => install::conclude(
-            &mut app,
-            &remarks,
-            tr!("recipes recorded", "receitas registradas"),
-        )?,
-    }
+    )?;
+    let note = match added {
+        0 => return args.output.finish(app, &remarks),
+        1 => tr!("recipe recorded", "receita registrada"),
+        _ => tr!("recipes recorded", "receitas registradas"),
+    };
+    install::conclude(&mut app, &remarks, note)?;
     args.output.finish(app, &remarks)
 }
 

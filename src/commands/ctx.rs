@@ -8,7 +8,7 @@ use crate::app::App;
 use crate::cli::Ctx;
 use crate::describe::map::Map;
 use crate::error::refuse;
-use crate::install::recipes::Origins;
+use crate::install::origins::Origins;
 use crate::lang::tr;
 use crate::plan::Access;
 use crate::recipe::{Catalogue, Recipe};
@@ -29,7 +29,7 @@ pub fn run(args: &Ctx) -> Result<()> {
         Some(Some(name)) => vec![named(name)?],
         Some(None) => installed()?,
         None => {
-            let map = Map::of(&App::find(Access::DryRun)?)?;
+            let map = Map::of(&mut App::find(Access::DryRun)?)?;
             return match args.json {
                 true => terminal::say(&serde_json::to_string_pretty(&map)?),
                 false => terminal::print(&map.to_text()),

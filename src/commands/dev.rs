@@ -15,9 +15,10 @@ use crate::app::App;
 use crate::cargo::Cargo;
 use crate::dev::{Build, Process, Watch};
 use crate::error::unreadable;
-use crate::install::{Remarks, skeleton};
+use crate::install::{Remarks, private};
 use crate::lang::tr;
-use crate::plan::{Access, ENV};
+use crate::plan::Access;
+use crate::plan::paths::ENV;
 use crate::terminal;
 
 const PAUSE: Duration = Duration::from_millis(50);
@@ -32,7 +33,7 @@ pub fn run() -> Result<()> {
     let mut app = App::find(Access::Write)?;
     let root = app.files.root().to_owned();
     if app.files.read(ENV)?.is_none() {
-        skeleton::write_private_files(&mut app, &[], &mut Remarks::default())?;
+        private::write(&mut app.files, &[], &mut Remarks::default())?;
     }
     generate::apply_aside(app)?;
 

@@ -7,9 +7,9 @@ use crate::cli::Gen;
 use crate::error::refuse;
 use crate::install::Remarks;
 use crate::lang::tr;
+use crate::plan::paths::GENERATED;
 use crate::plan::{self, Access, report};
-use crate::routes::{self, GENERATED};
-use crate::terminal;
+use crate::{routes, terminal};
 
 pub fn run(args: &Gen) -> Result<()> {
     let mut app = App::find(args.output.access())?;

@@ -1,7 +1,5 @@
 //! `trilha init`
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 
 use crate::cli::Output;
@@ -12,13 +10,7 @@ use crate::plan::Plan;
 pub fn run(output: &Output) -> Result<()> {
     let mut remarks = Remarks::default();
     let Some(mut app) = adopt::adopt(output.access(), &mut remarks)? else {
-        return output.show(
-            &Plan {
-                root: PathBuf::new(),
-                changes: Vec::new(),
-            },
-            &remarks,
-        );
+        return output.show(&Plan::default(), &remarks);
     };
     install::conclude(
         &mut app,

@@ -4,26 +4,19 @@ use anyhow::Result;
 
 use super::add;
 use crate::cli::New;
-use crate::install::{self, Remarks, adopt, skeleton};
+use crate::install::{self, Remarks, runtime, skeleton};
 use crate::lang::{self, tr};
 
 pub fn run(args: &New) -> Result<()> {
     let mut remarks = Remarks::default();
     let mut app = skeleton::create(&args.dir, args.output.access(), &mut remarks)?;
-    let folder = args.dir.display().to_string();
-    let is_plain = folder
-        .chars()
-        .all(|c| c.is_alphanumeric() || "-_./".contains(c));
-    let folder = if is_plain {
-        folder
-    } else {
-        format!("'{}'", folder.replace('\'', r"'\''"))
-    };
+    let folder = args.dir.to_string_lossy();
+    let folder = shlex::try_quote(&folder)?;
     remarks.next.push(tr!(
         "Start the app: cd {folder} && cargo run",
         "Inicie o app: cd {folder} && cargo run"
     ));
-    remarks.next.extend(adopt::exclusion_hint(&app));
+    remarks.next.extend(runtime::exclusion_hint(&app));
     let command = format!("trilha new {folder} --add ");
     add::plan(
         &mut app,

@@ -20,12 +20,12 @@ pub fn run(args: &Openapi) -> Result<()> {
     } else {
         Access::Write
     };
-    let app = App::find(access)?;
+    let mut app = App::find(access)?;
     let usual = paths::relative(
         &app::current_folder()?,
         &app.files.root().join("openapi.json"),
     );
-    let probe = Probe::of(&app)?;
+    let probe = Probe::of(&mut app)?;
     generate::refresh(app, access)?;
     match &args.output {
         file if args.check => check(file.as_ref().unwrap_or(&usual), &probe),

@@ -15,28 +15,30 @@ pub struct Event {
     pub file: String,
 }
 
-pub fn declared(files: &Draft) -> Result<Vec<Event>> {
+pub fn declared(files: &mut Draft) -> Result<Vec<Event>> {
+    let mut paths = [
+        files.list("app")?,
+        files.list("internal")?,
+        files.list("src")?,
+    ]
+    .concat();
+    paths.retain(|path| {
+        let stem = path.strip_suffix(".rs");
+        stem.is_some_and(|stem| !stem.split('/').any(is_for_tests))
+    });
     let mut events = Vec::new();
-    for folder in ["app", "internal", "src"] {
-        for path in files.list(folder)? {
-            let is_code = path
-                .strip_suffix(".rs")
-                .is_some_and(|stem| !stem.split('/').any(is_for_tests));
-            let source = if is_code { files.peek(&path)? } else { None };
-            if let Some(source) = source.filter(|source| may_declare(source)) {
-                let file = Rust::new(&path, &source);
-                for list in invocations(file.tokens()?) {
-                    events.extend(entries(list).into_iter().map(|(name, first, last)| {
-                        Event {
-                            name,
-                            payload: source
-                                [file.range(first.span()).start..file.range(last.span()).end]
-                                .to_owned(),
-                            file: path.clone(),
-                        }
-                    }));
-                }
-            }
+    for path in &paths {
+        let Some(source) = files.peek(path)?.filter(|source| may_declare(source)) else {
+            continue;
+        };
+        let file = Rust::new(path, &source);
+        for (name, first, last) in invocations(file.tokens()?).into_iter().flat_map(entries) {
+            let payload = file.range(first.span()).start..file.range(last.span()).end;
+            events.push(Event {
+                name,
+                payload: source[payload].to_owned(),
+                file: path.clone(),
+            });
         }
     }
     Ok(events)

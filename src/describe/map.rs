@@ -41,7 +41,7 @@ struct Connection {
 }
 
 impl Map {
-    pub fn of(app: &App) -> Result<Self> {
+    pub fn of(app: &mut App) -> Result<Self> {
         let table = Table::discover(app)?;
         let route = |route: routes::Route| Route {
             path: route.path,
@@ -68,7 +68,7 @@ impl Map {
             recipes: app.lock.names(),
             routes: table.routes.into_iter().map(route).collect(),
             modules: table.internal.into_iter().map(module).collect(),
-            events: events::declared(&app.files)?,
+            events: events::declared(&mut app.files)?,
             connections: connections.collect(),
         })
     }

@@ -14,7 +14,8 @@ use crate::app::App;
 use crate::cargo::{self, Cargo};
 use crate::error::{refuse, unreadable, unwritable};
 use crate::lang::tr;
-use crate::routes::{GENERATED, Table};
+use crate::plan::paths::GENERATED;
+use crate::routes::Table;
 use crate::syntax::Rust;
 use crate::terminal;
 
@@ -26,7 +27,7 @@ pub struct Probe {
 }
 
 impl Probe {
-    pub fn of(app: &App) -> Result<Self> {
+    pub fn of(app: &mut App) -> Result<Self> {
         let mut lines = String::new();
         for route in Table::discover(app)?
             .routes

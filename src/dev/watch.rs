@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use crate::cargo::Metadata;
-use crate::plan::{Draft, ENV};
-use crate::routes::GENERATED;
+use crate::plan::files_below;
+use crate::plan::paths::{ENV, GENERATED};
 
 /// A file's time, size and inode, or `None` while there is no such file.
 type Stamp = Option<(SystemTime, u64, u64)>;
@@ -91,7 +91,7 @@ impl Watch {
     fn look(&self) -> BTreeMap<PathBuf, Stamp> {
         let sources = self.folders.iter().flat_map(|(root, name)| {
             // A folder that cannot be read is for the build to report.
-            let files = Draft::new(root.clone()).list(name).unwrap_or_default();
+            let files = files_below(root, name).unwrap_or_default();
             files
                 .into_iter()
                 .filter(|file| file.ends_with(".rs"))

@@ -12,7 +12,7 @@ pub struct Merged {
 /// Carries the changes from `base` to `new` into the user's file, in its own line endings.
 pub fn three_way(base: &str, users: &str, new: &str) -> Merged {
     let (base, ours) = (text::plain(base), text::plain(users));
-    let mut merge = TextMerge::from_lines(base.as_str(), ours.as_str(), new);
+    let mut merge = TextMerge::from_lines(&*base, &*ours, new);
     merge.labels("base", "yours", "trilha");
     Merged {
         text: text::styled_like(users, &merge.to_string()),

@@ -54,8 +54,21 @@ pub fn remove(source: &str, line: &str) -> Result<Option<String>> {
     Ok(found.map(|range| text::cut(source, range)))
 }
 
-pub fn contains(source: &str, line: &str) -> Result<bool> {
-    Ok(Setup::parse(source)?.find(line)?.is_some())
+/// Those of `lines` that are not there.
+pub fn lacking<'a>(
+    source: &str,
+    lines: impl Iterator<Item = &'a String>,
+) -> Result<Vec<&'a String>> {
+    let (mut lines, mut lacking) = (lines.peekable(), Vec::new());
+    if lines.peek().is_some() {
+        let setup = Setup::parse(source)?;
+        for line in lines {
+            if setup.find(line)?.is_none() {
+                lacking.push(line);
+            }
+        }
+    }
+    Ok(lacking)
 }
 
 fn by_hand(error: anyhow::Error, line: &str) -> anyhow::Error {

@@ -3,20 +3,18 @@
 use std::path::Path;
 
 use anyhow::Result;
-use toml_edit::Item;
 
-use super::{Remarks, dependencies, runtime, skeleton};
-use crate::app::lock::{self, Lock};
-use crate::app::package::{self, Package};
-use crate::app::workspace::Workspace;
+use super::{Remarks, dependencies, fit, private, runtime, skeleton};
+use crate::app::lock::Lock;
+use crate::app::package::Package;
 use crate::app::{self, App};
 use crate::assets;
 use crate::edit::cargo::{self, Addition, CargoToml, Dependency};
 use crate::edit::crate_root;
 use crate::error::refuse;
 use crate::lang::{self, tr};
-use crate::plan::{Access, Draft, Hold, Note, paths};
-use crate::routes::GENERATED;
+use crate::plan::paths::LOCK;
+use crate::plan::{Access, Draft, Hold, Note};
 
 /// Plans the adoption of the crate that the current folder is in. `None` if it is adopted.
 pub fn adopt(access: Access, remarks: &mut Remarks) -> Result<Option<App>> {
@@ -37,12 +35,12 @@ pub fn adopt(access: Access, remarks: &mut Remarks) -> Result<Option<App>> {
     };
     let hold = Some(Hold::take(root, access)?);
     let mut files = Draft::new(root.to_owned());
-    if files.read(lock::PATH)?.is_some() {
+    if files.read(LOCK)?.is_some() {
         return Ok(None);
     }
     let manifest = CargoToml::parse(&files.require(cargo::PATH)?)?;
     if manifest.get(&["dependencies", "axum"]).is_none() {
-        return Err(not_axum(root, &here)?);
+        return Err(fit::not_axum(root, &here)?);
     }
     let package = Package::read(&mut files)?;
     let mut app = App {
@@ -51,117 +49,16 @@ pub fn adopt(access: Access, remarks: &mut Remarks) -> Result<Option<App>> {
         package,
         hold,
     };
-    check_fit(&app, &manifest)?;
+    fit::check(&app, &manifest)?;
     skeleton::write_templates(&mut app, &["app/layout.rs", "app/setup.rs"])?;
     declare_module(&mut app, &manifest)?;
     add_dependencies(&mut app, manifest)?;
     // Only our own database: the crate may ship a `data/`, or copy `target/` into an image.
-    skeleton::write_private_files(&mut app, &["/data/app.db*"], remarks)?;
+    private::write(&mut app.files, &["/data/app.db*"], remarks)?;
     runtime::sync(&mut app, remarks)?;
     remarks.next.push(mounting_lines(&app.package));
-    remarks.next.extend(exclusion_hint(&app));
+    remarks.next.extend(runtime::exclusion_hint(&app));
     Ok(Some(app))
-}
-
-fn not_axum(root: &Path, here: &Path) -> Result<anyhow::Error> {
-    let members = Workspace::at(root)?
-        .map(|workspace| workspace.members())
-        .unwrap_or_default();
-    let choices: String = (members.iter().filter(|member| *member != root))
-        .map(|member| {
-            format!(
-                "\n    trilha init -C {}",
-                paths::relative(here, member).display()
-            )
-        })
-        .collect();
-    Ok(if choices.is_empty() {
-        refuse(
-            tr!(
-                "this crate does not depend on axum",
-                "este crate não depende de axum"
-            ),
-            tr!(
-                "run `cargo add axum`, or start an app with `trilha new NAME`",
-                "rode `cargo add axum`, ou comece um app com `trilha new NOME`"
-            ),
-        )
-    } else {
-        refuse(
-            tr!(
-                "this is the root of a workspace; which member is the app?",
-                "esta é a raiz de um workspace; qual membro é o app?"
-            ),
-            tr!("run one of:{choices}", "rode um destes:{choices}"),
-        )
-    })
-}
-
-fn check_fit(app: &App, manifest: &CargoToml) -> Result<()> {
-    let edition = app
-        .package
-        .inherited(manifest, "package", "edition")
-        .and_then(Item::as_str)
-        .unwrap_or("2015");
-    if edition < "2021" {
-        return Err(refuse(
-            tr!(
-                "this crate is on edition {edition}",
-                "este crate está na edição {edition}"
-            ),
-            tr!(
-                "move it to 2021 or later with `cargo fix --edition`",
-                "passe-o para a 2021 ou posterior com `cargo fix --edition`"
-            ),
-        ));
-    }
-    let taken = manifest.get(&["dependencies", "trilha"]);
-    if let Some(taken) =
-        taken.filter(|entry| entry.get("path").and_then(Item::as_str) != Some(runtime::FOLDER))
-    {
-        return Err(manifest.fault(
-            taken,
-            tr!(
-                "the runtime needs the name `trilha`",
-                "o runtime precisa do nome `trilha`"
-            ),
-        ));
-    }
-    let generated = app.files.peek(GENERATED)?;
-    if generated.is_some_and(|source| !source.contains("`trilha gen`")) {
-        return Err(refuse(
-            tr!(
-                "{GENERATED} already exists, and Trilha did not write it",
-                "{GENERATED} já existe, e não foi o Trilha que o escreveu"
-            ),
-            tr!("move it out of the way", "tire-o do caminho"),
-        ));
-    }
-    for folder in ["app", "internal"] {
-        if app.files.root().join(folder).join(cargo::PATH).exists() {
-            return Err(refuse(
-                tr!(
-                    "{folder}/ is a crate of its own, and Trilha needs that folder",
-                    "{folder}/ é um crate à parte, e o Trilha precisa dessa pasta"
-                ),
-                tr!("rename its folder", "renomeie a pasta"),
-            ));
-        }
-    }
-    // These crates' types cross between the app and the runtime.
-    for name in ["axum", "sqlx", "tokio", "maud"] {
-        app.package
-            .check_version(manifest, name, &runtime_version(name)?)?;
-    }
-    Ok(())
-}
-
-fn runtime_version(name: &str) -> Result<String> {
-    let manifest = runtime::manifest()?;
-    let version = manifest["dependencies"]
-        .get(name)
-        .and_then(package::version);
-    Ok(version.unwrap_or("*").to_owned())
 }
 
 fn declare_module(app: &mut App, manifest: &CargoToml) -> Result<()> {
@@ -179,7 +76,7 @@ fn declare_module(app: &mut App, manifest: &CargoToml) -> Result<()> {
     Ok(())
 }
 
-fn only_binary(app: &App, manifest: &CargoToml) -> Result<String> {
+fn only_binary(app: &mut App, manifest: &CargoToml) -> Result<String> {
     if app.files.peek("src/main.rs")?.is_some() {
         return Ok("src/main.rs".to_owned());
     }
@@ -222,7 +119,7 @@ fn add_dependencies(app: &mut App, mut manifest: CargoToml) -> Result<()> {
             "trilha" => runtime::entry(&app.package),
             _ => format!(
                 "{{ version = {:?}, features = {features:?} }}",
-                runtime_version(name)?
+                runtime::version_of(name)
             ),
         };
         // The runtime turns these features on for the whole build, so the user's entry can stay.
@@ -262,17 +159,4 @@ fn mounting_lines(package: &Package) -> String {
          que ponha `trilha::Admin::operator(nome)` nas extensões da requisição.\n\n\
          Depois acrescente uma receita: trilha add webhooks"
     )
-}
-
-/// The workspace's manifest is outside the app, so the user is told what to add to it.
-pub fn exclusion_hint(app: &App) -> Option<String> {
-    let workspace = app.package.workspace.as_ref()?;
-    let copy = app.files.root().join(".trilha");
-    let path = paths::slashed(&paths::relative(&workspace.root, &copy));
-    (!workspace.claims(&copy) && !workspace.excludes(&copy)).then(|| {
-        tr!(
-            "To keep the runtime out of `--workspace` commands, add \"{path}\" to the workspace's `exclude`.",
-            "Para deixar o runtime fora dos comandos com `--workspace`, acrescente \"{path}\" ao `exclude` do workspace."
-        )
-    })
 }

@@ -3,12 +3,13 @@
 use anyhow::Result;
 use toml_edit::Item;
 
+use super::usage;
 use crate::app::App;
 use crate::app::package::{self, Package};
 use crate::edit::cargo::{self, Addition, CargoToml, Dependency, PATH, Part};
 use crate::error::refuse;
 use crate::lang::tr;
-use crate::plan::{Draft, Note};
+use crate::plan::Note;
 
 /// Adds what is lacking for `needs`. `earlier` is what the same recipe needed before.
 pub fn require(
@@ -129,20 +130,28 @@ pub fn check_usable(
 pub fn release(app: &mut App) -> Result<()> {
     let mut manifest = CargoToml::parse(&app.files.require(PATH)?)?;
     let mut additions = std::mem::take(&mut app.lock.additions);
+    let needs = |added: &Addition| -> Vec<&Dependency> {
+        let all = app
+            .lock
+            .recipes
+            .iter()
+            .flat_map(|recipe| &recipe.dependencies);
+        all.filter(|need| need.name == added.name && need.dev == added.dev)
+            .collect()
+    };
+    let is_unneeded =
+        |added: &Addition| added.parts.contains(&Part::Entry) && needs(added).is_empty();
+    let unneeded = additions.iter().filter(|added| is_unneeded(added));
+    let in_use = usage::named(
+        &mut app.files,
+        unneeded.map(|added| added.name.clone()).collect(),
+    )?;
     let headed: Vec<bool> = additions
         .iter()
         .filter(|added| added.parts.contains(&Part::Header))
         .map(|added| added.dev)
         .collect();
     for added in additions.iter_mut().rev() {
-        let needs = app
-            .lock
-            .recipes
-            .iter()
-            .flat_map(|recipe| &recipe.dependencies);
-        let needs: Vec<&Dependency> = needs
-            .filter(|need| need.name == added.name && need.dev == added.dev)
-            .collect();
         // The header stays ours to remove for as long as any entry of ours is under it.
         if headed.contains(&added.dev)
             && added.parts.contains(&Part::Entry)
@@ -150,14 +159,19 @@ pub fn release(app: &mut App) -> Result<()> {
         {
             added.parts.insert(0, Part::Header);
         }
-        if needs.is_empty() && added.parts.contains(&Part::Entry) {
-            if !is_used(&app.files, &manifest, added)? {
+        if is_unneeded(added) {
+            // Code that names a crate which the other table has too may be relying on that entry.
+            let has_twin = manifest
+                .get(&[cargo::table(!added.dev), &added.name])
+                .is_some();
+            if has_twin || !in_use.contains(&added.name) {
                 manifest.remove_entry(added)?;
                 app.files.note(PATH, Note::Removed(added.name.clone()));
             }
             *added = Addition::default();
             continue;
         }
+        let needs = needs(added);
         let is_spare =
             |feature: &mut String| !needs.iter().any(|need| need.features.contains(feature));
         let spare: Vec<String> = added.features.extract_if(.., is_spare).collect();
@@ -170,39 +184,4 @@ pub fn release(app: &mut App) -> Result<()> {
     additions.retain(|added| added.parts.contains(&Part::Entry) || !added.features.is_empty());
     app.lock.additions = additions;
     app.files.write(PATH, manifest.text().to_owned())
-}
-
-/// Whether the user's own code has come to rely on a dependency that Trilha added.
-fn is_used(files: &Draft, manifest: &CargoToml, added: &Addition) -> Result<bool> {
-    // Code that names a crate which the other table has too may be relying on that entry.
-    if manifest
-        .get(&[cargo::table(!added.dev), &added.name])
-        .is_some()
-    {
-        return Ok(false);
-    }
-    let prefix = format!("{}::", added.name.replace('-', "_"));
-    for folder in ["src", "app", "internal", "tests", "examples", "benches"] {
-        for path in files
-            .list(folder)?
-            .iter()
-            .filter(|path| path.ends_with(".rs") && *path != crate::routes::GENERATED)
-        {
-            // A file that is too large or not text, such as generated bindings, is passed over.
-            let source = files.peek(path).ok().flatten().unwrap_or_default();
-            let code = source
-                .lines()
-                .filter(|line| !line.trim_start().starts_with("//"));
-            let starts_path = |before: &str| {
-                !before.ends_with(|c: char| c.is_alphanumeric() || c == '_' || c == ':')
-            };
-            if code
-                .flat_map(|line| line.match_indices(&prefix).map(move |(at, _)| &line[..at]))
-                .any(starts_path)
-            {
-                return Ok(true);
-            }
-        }
-    }
-    Ok(false)
 }

@@ -3,18 +3,24 @@
 pub mod adopt;
 mod dependencies;
 mod files;
+mod fit;
+mod name;
+pub mod origins;
+pub mod private;
 pub mod recipes;
 pub mod runtime;
 mod setup_lines;
 pub mod skeleton;
 pub mod status;
+mod usage;
 
 use anyhow::Result;
 
 use crate::app::App;
-use crate::app::lock::{self, Lock};
+use crate::app::lock::Lock;
 use crate::lang::tr;
 use crate::plan::Note;
+use crate::plan::paths::LOCK;
 use crate::routes;
 
 /// What the user should hear besides the list of changes.
@@ -36,10 +42,10 @@ pub fn conclude(app: &mut App, remarks: &Remarks, note: String) -> Result<()> {
         app.files
             .note(path, Note::Other(tr!("conflict", "conflito")));
     }
-    let recorded = app.files.read(lock::PATH)?;
+    let recorded = app.files.read(LOCK)?;
     if recorded.as_deref().map(Lock::parse).transpose()?.as_ref() != Some(&app.lock) {
-        app.files.rewrite(lock::PATH, app.lock.to_text()?)?;
-        app.files.note(lock::PATH, Note::Other(note));
+        app.files.rewrite(LOCK, app.lock.to_text()?)?;
+        app.files.note(LOCK, Note::Other(note));
     }
     Ok(())
 }

@@ -1,8 +1,5 @@
 //! Adding, updating and removing a recipe: each takes the app from one record to another.
 
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
-
 use anyhow::Result;
 
 use super::files::{self, State};
@@ -12,7 +9,7 @@ use crate::app::lock::Installed;
 use crate::error::refuse;
 use crate::lang::{Lang, tr};
 use crate::recipe::params::Params;
-use crate::recipe::{Catalogue, Recipe, Rendered, Source, Target};
+use crate::recipe::{Recipe, Rendered, Target};
 use crate::routes::BINARY_TESTS;
 
 /// What the user chose for a recipe, besides its source.
@@ -20,25 +17,6 @@ pub struct Choices<'a> {
     pub at: &'a str,
     pub lang: Lang,
     pub set: &'a Params,
-}
-
-/// The catalogues that installed recipes came from, each opened once.
-#[derive(Default)]
-pub struct Origins(HashMap<Option<String>, Catalogue>);
-
-impl Origins {
-    pub fn of(&mut self, app: &App, installed: &Installed) -> Result<&Catalogue> {
-        Ok(match self.0.entry(installed.source.clone()) {
-            Entry::Occupied(open) => open.into_mut(),
-            Entry::Vacant(place) => {
-                let source = installed
-                    .source
-                    .as_ref()
-                    .map(|location| Source::open(location, app.files.root()));
-                place.insert(Catalogue::new(source.transpose()?))
-            }
-        })
-    }
 }
 
 /// Renders `recipe` for this app, and gives the record that the lock would keep of it.

@@ -1,14 +1,16 @@
 //! The copy of the runtime in `.trilha/runtime/`.
 
+use std::borrow::Cow;
+
 use anyhow::Result;
-use toml_edit::{DocumentMut, value};
+use toml_edit::value;
 
 use super::{Remarks, files};
 use crate::app::App;
-use crate::app::package::Package;
+use crate::app::package::{self, Package};
 use crate::edit::cargo::{self, CargoToml};
 use crate::lang::tr;
-use crate::plan::Note;
+use crate::plan::{Note, paths};
 use crate::{assets, text};
 
 pub const FOLDER: &str = ".trilha/runtime";
@@ -30,14 +32,15 @@ pub fn entry(package: &Package) -> String {
     )
 }
 
-/// The runtime's own manifest.
-pub fn manifest() -> Result<DocumentMut> {
-    Ok(text::plain(assets::get("templates/runtime/Cargo.toml.in").unwrap_or_default()).parse()?)
+/// The version of the crate `name` that the runtime depends on.
+pub fn version_of(name: &str) -> &'static str {
+    let dependency = assets::RUNTIME_MANIFEST["dependencies"].get(name);
+    dependency.and_then(package::version).unwrap_or("*")
 }
 
 /// Each file of the copy: its path and contents.
-pub fn files(package: &Package) -> Result<impl Iterator<Item = (String, String)> + use<>> {
-    let mut manifest = manifest()?;
+pub fn files(package: &Package) -> Vec<(String, Cow<'static, str>)> {
+    let mut manifest = assets::RUNTIME_MANIFEST.clone();
     for table in ["dev-dependencies", "test", "bench", "example"] {
         manifest.remove(table);
     }
@@ -50,21 +53,23 @@ pub fn files(package: &Package) -> Result<impl Iterator<Item = (String, String)>
     }
     let sources = assets::under("templates/runtime/src/")
         .map(|(path, contents)| (format!("{FOLDER}/src/{path}"), text::plain(contents)));
-    Ok([(format!("{FOLDER}/Cargo.toml"), manifest.to_string())]
-        .into_iter()
-        .chain(sources))
+    let manifest = text::plain(&manifest.to_string()).into_owned();
+    let mut files = vec![(format!("{FOLDER}/Cargo.toml"), manifest.into())];
+    files.extend(sources);
+    files
 }
 
 /// Writes the copy, or merges this CLI's runtime into it. A missing file comes back, since the
 /// runtime does not compile without it.
 pub fn sync(app: &mut App, remarks: &mut Remarks) -> Result<()> {
-    let current: Vec<_> = files(&app.package)?.collect();
+    let current = files(&app.package);
     for (path, contents) in &current {
         if app.files.read(path)?.is_some() {
             files::update(&mut app.files, path, contents, remarks)?;
         } else {
-            app.files.write(path, contents.clone())?;
-            app.files.rewrite(&files::base(path), contents.clone())?;
+            app.files.write(path, contents.to_string())?;
+            app.files
+                .rewrite(&files::base(path), contents.to_string())?;
         }
     }
     for base in app.files.list(&files::base(FOLDER))? {
@@ -89,4 +94,19 @@ pub fn sync(app: &mut App, remarks: &mut Remarks) -> Result<()> {
         );
     }
     Ok(())
+}
+
+/// The workspace's manifest is outside the app, so the user is told what to add to it.
+pub fn exclusion_hint(app: &App) -> Option<String> {
+    let workspace = app.package.workspace.as_ref()?;
+    let copy = app.files.root().join(".trilha");
+    let path = paths::relative(&workspace.root, &copy)
+        .display()
+        .to_string();
+    (!workspace.claims(&copy) && !workspace.excludes(&copy)).then(|| {
+        tr!(
+            "To keep the runtime out of `--workspace` commands, add \"{path}\" to the workspace's `exclude`.",
+            "Para deixar o runtime fora dos comandos com `--workspace`, acrescente \"{path}\" ao `exclude` do workspace."
+        )
+    })
 }

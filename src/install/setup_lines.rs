@@ -31,15 +31,12 @@ pub fn change(
     let mut source = app.files.require(PATH)?;
 
     // Where the user has replaced one of our lines, its successor might do the same thing twice.
-    let mut is_rewritten = false;
-    for line in &outgoing {
-        if !setup::contains(&source, line)? {
-            is_rewritten = true;
-            remarks.warnings.push(tr!(
-                "{PATH} no longer has `{line}`; take out whatever you put in its place",
-                "{PATH} não tem mais `{line}`; retire o que você pôs no lugar"
-            ));
-        }
+    let rewritten = setup::lacking(&source, outgoing.iter().copied())?;
+    for line in &rewritten {
+        remarks.warnings.push(tr!(
+            "{PATH} no longer has `{line}`; take out whatever you put in its place",
+            "{PATH} não tem mais `{line}`; retire o que você pôs no lugar"
+        ));
     }
 
     let later = app
@@ -55,7 +52,7 @@ pub fn change(
         .enumerate()
         .filter(|(_, line)| !old.setup.contains(line))
     {
-        if is_rewritten {
+        if !rewritten.is_empty() {
             remarks.warnings.push(tr!(
                 "{PATH} now needs `{line}`",
                 "{PATH} agora precisa de `{line}`"

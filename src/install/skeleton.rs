@@ -1,26 +1,21 @@
 //! The files that a new app starts with.
 
 use std::path::{Component, Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::{fs, io};
 
 use anyhow::Result;
-use heck::{ToKebabCase, ToSnakeCase};
 use minijinja::Value;
 
-use super::{Remarks, files, runtime};
+use super::{Remarks, files, name, private, runtime};
 use crate::app::lock::Lock;
 use crate::app::package::{Library, Package};
 use crate::app::workspace::Workspace;
 use crate::app::{self, App};
-use crate::edit::lists;
 use crate::error::{refuse, unreadable};
 use crate::lang::{self, tr};
-use crate::plan::{Access, Draft, ENV, Hold, Note};
+use crate::plan::{Access, Draft, Hold};
 use crate::recipe::{Source, Templates};
-use crate::secret;
-use crate::syntax::is_identifier;
 
 const FILES: [&str; 7] = [
     "Cargo.toml",
@@ -32,34 +27,6 @@ const FILES: [&str; 7] = [
     "tests/home.rs",
 ];
 
-/// Names that cargo keeps for itself, or that generated code needs for another crate.
-const TAKEN: [&str; 21] = [
-    "alloc",
-    "axum",
-    "build",
-    "clippy",
-    "core",
-    "deps",
-    "examples",
-    "incremental",
-    "maud",
-    "proc_macro",
-    "rustfmt",
-    "schemars",
-    "serde",
-    "serde_json",
-    "sqlx",
-    "std",
-    "test",
-    "tokio",
-    "tracing",
-    "trilha",
-    "trilha_runtime",
-];
-
-/// Short enough that generated lines which hold the name stay as rustfmt would write them.
-const LONGEST_NAME: usize = 32;
-
 /// Plans a new app in `folder`, which must be empty or not exist.
 pub fn create(folder: &Path, access: Access, remarks: &mut Remarks) -> Result<App> {
     let root = canonical(folder)?;
@@ -68,7 +35,7 @@ pub fn create(folder: &Path, access: Access, remarks: &mut Remarks) -> Result<Ap
         .unwrap_or_default()
         .to_string_lossy()
         .into_owned();
-    check_name(&name)?;
+    name::check(&name)?;
     let hold = root
         .exists()
         .then(|| Hold::take(&root, access))
@@ -97,7 +64,7 @@ pub fn create(folder: &Path, access: Access, remarks: &mut Remarks) -> Result<Ap
         hold,
     };
     write_templates(&mut app, &FILES)?;
-    write_private_files(&mut app, &["/data/", "/target/"], remarks)?;
+    private::write(&mut app.files, &["/data/", "/target/"], remarks)?;
     runtime::sync(&mut app, remarks)?;
     Ok(app)
 }
@@ -125,53 +92,6 @@ pub fn write_templates(app: &mut App, paths: &[&str]) -> Result<()> {
     Ok(())
 }
 
-/// Adds what is lacking to `.env`, and to the files that keep it and the `ignored` paths out
-/// of commits and images.
-pub fn write_private_files(app: &mut App, ignored: &[&str], remarks: &mut Remarks) -> Result<()> {
-    let variables = [
-        "TRILHA_ENV=dev".to_owned(),
-        format!("TRILHA_SECRET={}", secret::generate()?),
-        format!("TRILHA_ADMIN_TOKEN={}", secret::generate()?),
-    ];
-    let mut patterns: Vec<String> = ignored.iter().map(ToString::to_string).collect();
-    if app.files.read(ENV)?.is_some() && is_committed(app.files.root(), ENV) {
-        remarks.warnings.push(tr!(
-            ".env is tracked by git, so no secret was put in it; set TRILHA_ENV=dev, and TRILHA_SECRET and TRILHA_ADMIN_TOKEN from `trilha secret`",
-            ".env é rastreado pelo git, então nenhum segredo foi posto nele; defina TRILHA_ENV=dev, e TRILHA_SECRET e TRILHA_ADMIN_TOKEN com `trilha secret`"
-        ));
-    } else {
-        extend(&mut app.files, ENV, |source| {
-            lists::add_variables(source, &variables)
-        })?;
-        patterns.insert(0, format!("/{ENV}"));
-    }
-    for path in [".gitignore", ".dockerignore"] {
-        extend(&mut app.files, path, |source| {
-            lists::add_patterns(source, &patterns)
-        })?;
-    }
-    Ok(())
-}
-
-fn extend(files: &mut Draft, path: &str, edit: impl Fn(&str) -> String) -> Result<()> {
-    let before = files.read(path)?;
-    let after = edit(before.as_deref().unwrap_or_default());
-    for _ in before.map_or(usize::MAX, |before| before.lines().count())..after.lines().count() {
-        files.note(path, Note::LineAdded);
-    }
-    files.write(path, after)
-}
-
-fn is_committed(root: &Path, path: &str) -> bool {
-    let mut git = Command::new("git");
-    git.args(["ls-files", "--error-unmatch", path])
-        .current_dir(root);
-    git.stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .status()
-        .is_ok_and(|status| status.success())
-}
-
 /// A fresh clone of an empty repository counts as empty.
 fn is_empty(folder: &Path) -> io::Result<bool> {
     Ok(fs::read_dir(folder)?.all(|entry| entry.is_ok_and(|entry| entry.file_name() == ".git")))
@@ -190,44 +110,4 @@ fn canonical(folder: &Path) -> Result<PathBuf> {
         }
     }
     Ok(path)
-}
-
-fn check_name(name: &str) -> Result<()> {
-    let is_usable = |name: &str| {
-        let library = name.replace('-', "_");
-        name.is_ascii()
-            && name.len() <= LONGEST_NAME
-            && library == library.to_snake_case()
-            && is_identifier(&library)
-            && !TAKEN.contains(&library.as_str())
-    };
-    if is_usable(name) {
-        return Ok(());
-    }
-    let plain: String = name
-        .to_kebab_case()
-        .chars()
-        .filter(char::is_ascii)
-        .take(LONGEST_NAME - 4)
-        .collect();
-    let plain = plain.trim_matches('-');
-    let candidates = [
-        plain.to_owned(),
-        format!("{plain}-app"),
-        format!("app-{plain}"),
-    ];
-    let better = candidates
-        .iter()
-        .find(|name| is_usable(name))
-        .map_or("my-app", String::as_str);
-    Err(refuse(
-        tr!(
-            "`{name}` cannot be the name of an app's crate",
-            "`{name}` não serve de nome para o crate de um app"
-        ),
-        tr!(
-            "try `trilha new {better}`",
-            "experimente `trilha new {better}`"
-        ),
-    ))
 }

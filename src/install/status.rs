@@ -4,7 +4,8 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::files::{self, State};
-use super::recipes::{self, Choices, Origins};
+use super::origins::Origins;
+use super::recipes::{self, Choices};
 use super::runtime;
 use crate::app::App;
 use crate::app::lock::Installed;
@@ -45,9 +46,10 @@ pub fn of_runtime(app: &mut App) -> Result<Standing> {
         behind: !app.lock.runtime_is_current(),
         ..Standing::default()
     };
-    for (path, contents) in runtime::files(&app.package)? {
+    for (path, contents) in runtime::files(&app.package) {
         // Nearly every file is as generated, and keeping them all would be most of the time taken.
-        let is_current = |path: &str| anyhow::Ok(app.files.peek(path)?.as_ref() == Some(&contents));
+        let is_current =
+            |path: &str| anyhow::Ok(app.files.peek(path)?.as_deref() == Some(&contents));
         if is_current(&path)? && is_current(&files::base(&path))? {
             continue;
         }
@@ -63,29 +65,24 @@ pub fn of_runtime(app: &mut App) -> Result<Standing> {
 pub fn of_recipes(app: &mut App) -> Result<Vec<Standing>> {
     let mut origins = Origins::default();
     let setup_source = app.files.require(setup::PATH)?;
+    let recipes = app.lock.recipes.clone();
+    let lines = recipes.iter().flat_map(|recipe| &recipe.setup);
+    let lacking = setup::lacking(&setup_source, lines)?;
     let mut standings = Vec::new();
-    for installed in app.lock.recipes.clone() {
-        let Installed {
-            name,
-            source,
-            commit,
-            ..
-        } = installed.clone();
+    for installed in &recipes {
         let mut standing = Standing {
-            name,
-            source,
-            commit,
+            name: installed.name.clone(),
+            source: installed.source.clone(),
+            commit: installed.commit.clone(),
             ..Standing::default()
         };
         for path in &installed.files {
             standing.look_at(app, path)?;
         }
-        for line in &installed.setup {
-            if !setup::contains(&setup_source, line)? {
-                standing.missing.push(format!("{}: {line}", setup::PATH));
-            }
+        for line in installed.setup.iter().filter(|line| lacking.contains(line)) {
+            standing.missing.push(format!("{}: {line}", setup::PATH));
         }
-        match is_behind(app, &installed, &mut origins) {
+        match is_behind(app, installed, &mut origins) {
             Ok(behind) => standing.behind = behind,
             Err(error) => standing.unknown = Some(error.to_string()),
         }

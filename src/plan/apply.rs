@@ -12,50 +12,13 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::fault::step;
+use super::hold::{Access, Hold};
 use super::journal::{self, FOLDER, Journal, Record};
-use super::{Change, ENV, Plan, paths};
-use crate::error::{refuse, unreadable, unwritable};
+use super::paths::ENV;
+use super::{Change, Plan};
+use crate::error::{refuse, unwritable};
 use crate::lang::tr;
 use crate::terminal;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Access {
-    /// Nothing may change, not even to undo an interrupted command.
-    DryRun,
-    Write,
-}
-
-/// Keeps every other `trilha` out of a folder until dropped. The lock is on the folder itself,
-/// so that taking it writes nothing and a killed process leaves none behind.
-pub struct Hold {
-    _folder: File,
-}
-
-impl Hold {
-    /// Waits for the folder, then undoes any command that was interrupted in it.
-    pub fn take(root: &Path, access: Access) -> Result<Self> {
-        let locked = File::open(root).and_then(|folder| folder.lock().map(|()| folder));
-        let folder = locked.map_err(|error| unreadable(root.display(), error))?;
-        if root.join(FOLDER).exists() {
-            if access == Access::DryRun {
-                return Err(refuse(
-                    tr!(
-                        "an earlier command was interrupted, and a dry run cannot undo it",
-                        "um comando anterior foi interrompido, e uma simulação não pode desfazê-lo"
-                    ),
-                    tr!("run `trilha status` first", "rode `trilha status` antes"),
-                ));
-            }
-            if Journal::roll_back(root)? {
-                terminal::warn(&tr!(
-                    "an earlier command was interrupted, and has been undone",
-                    "um comando anterior foi interrompido, e foi desfeito"
-                ));
-            }
-        }
-        Ok(Self { _folder: folder })
-    }
-}
 
 /// Applies `plan` in the folder that `hold` is on, or in a new one if there is no hold.
 pub fn apply(plan: &Plan, hold: Option<&Hold>) -> Result<()> {
@@ -103,25 +66,23 @@ fn stage(plan: &Plan) -> Result<Journal> {
     let mut files = Vec::new();
     let mut folders = BTreeSet::new();
     for (index, change) in plan.changes.iter().enumerate() {
-        let path = paths::resolve(root, &change.path, change.after.is_some())?;
-        let parents = path
-            .ancestors()
-            .skip(1)
-            .take_while(|folder| !root.join(folder).exists());
-        folders.extend(parents.map(paths::slashed));
+        let parents = change
+            .target
+            .rmatch_indices('/')
+            .map(|(end, _)| &change.target[..end]);
+        for folder in parents {
+            if folders.contains(folder) || root.join(folder).exists() {
+                break;
+            }
+            folders.insert(folder.to_owned());
+        }
         if let Some(contents) = &change.after {
-            step(|| {
-                write_aside(
-                    change,
-                    contents,
-                    &root.join(&path),
-                    &journal::staged(root, index),
-                )
-            })
-            .map_err(|error| unwritable(&change.path, error))?;
+            let (target, staged) = (root.join(&change.target), journal::staged(root, index));
+            step(|| write_aside(change, contents, &target, &staged))
+                .map_err(|error| unwritable(&change.path, error))?;
         }
         files.push(Record {
-            path: paths::slashed(&path),
+            path: change.target.clone(),
             before: change.before.as_ref().map(journal::digest),
             after: change.after.as_ref().map(journal::digest),
         });

@@ -4,22 +4,11 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use walkdir::{DirEntry, WalkDir};
 
-use super::{Action, Change, Plan, paths};
-use crate::error::{refuse, unreadable};
-use crate::lang::tr;
-use crate::{limits, text};
-
-/// Why a file changes. The notes on one file are joined into a few words.
-#[derive(Clone, PartialEq)]
-pub enum Note {
-    LineAdded,
-    LineRemoved,
-    Added(String),
-    Removed(String),
-    Other(String),
-}
+use super::note::{self, Note};
+use super::paths::{self, GENERATED};
+use super::{Action, Change, Plan, files_below};
+use crate::{error, limits, text};
 
 struct Entry {
     before: Option<String>,
@@ -33,6 +22,8 @@ pub struct Draft {
     root: PathBuf,
     entries: HashMap<String, Entry>,
     turns: usize,
+    /// The files on disk below each folder that has been listed.
+    listings: HashMap<String, Vec<String>>,
 }
 
 impl Draft {
@@ -42,6 +33,7 @@ impl Draft {
             root,
             entries: HashMap::new(),
             turns: 0,
+            listings: HashMap::new(),
         }
     }
 
@@ -55,15 +47,7 @@ impl Draft {
     }
 
     pub fn require(&mut self, path: &str) -> Result<String> {
-        self.read(path)?.ok_or_else(|| {
-            refuse(
-                tr!("{path} is missing", "{path} não existe"),
-                tr!(
-                    "restore it from version control",
-                    "restaure-o do controle de versão"
-                ),
-            )
-        })
+        self.read(path)?.ok_or_else(|| error::missing(path))
     }
 
     /// Reads a file that the plan is not about to change.
@@ -72,7 +56,7 @@ impl Draft {
             return Ok(entry.after.clone());
         }
         // The router grows with the app, and is only ever compared.
-        let limit = if path == "src/trilha_gen.rs" {
+        let limit = if path == GENERATED {
             limits::RECIPE_BYTES
         } else {
             limits::FILE_BYTES
@@ -104,71 +88,37 @@ impl Draft {
         }
     }
 
-    /// The files below `folder`, sorted. Build output and hidden folders are not entered.
-    pub fn list(&self, folder: &str) -> Result<Vec<String>> {
-        let start = self.root.join(folder);
-        let mut files = Vec::new();
-        let walk = WalkDir::new(&start)
-            .follow_links(true)
-            .min_depth(1)
-            .into_iter();
-        for entry in walk.filter_entry(|entry| !is_foreign(entry)) {
-            let entry = match entry {
-                Ok(entry) => entry,
-                // A folder that is not there yet, or a link to nothing, holds no files.
-                Err(error)
-                    if error
-                        .io_error()
-                        .is_some_and(|io| io.kind() == std::io::ErrorKind::NotFound) =>
-                {
-                    continue;
-                }
-                Err(error) => return Err(unreadable(folder, error)),
-            };
-            let path = paths::slashed(entry.path().strip_prefix(&self.root)?);
-            if entry.depth() > limits::NESTING {
-                let help = tr!("use fewer folders", "use menos pastas");
-                return Err(refuse(format!("{path}: {}", limits::too_deep()), help));
-            }
-            if !entry.file_type().is_dir() && !self.entries.contains_key(&path) {
-                files.push(path);
-            }
+    /// The files below `folder`, sorted.
+    pub fn list(&mut self, folder: &str) -> Result<Vec<String>> {
+        if !self.listings.contains_key(folder) {
+            let on_disk = files_below(&self.root, folder)?;
+            self.listings.insert(folder.to_owned(), on_disk);
         }
         let prefix = format!("{folder}/");
-        let planned = self
-            .entries
+        let untouched = self.listings[folder]
             .iter()
-            .filter(|(path, entry)| entry.after.is_some() && path.starts_with(&prefix));
-        files.extend(planned.map(|(path, _)| path.clone()));
+            .filter(|path| !self.entries.contains_key(*path));
+        let planned = self.entries.iter().filter_map(|(path, entry)| {
+            (entry.after.is_some() && path.starts_with(&prefix)).then_some(path)
+        });
+        let mut files: Vec<String> = untouched.chain(planned).cloned().collect();
         files.sort_unstable();
         Ok(files)
     }
 
     /// The changes: whole files first, then edits, then Trilha's own records.
     pub fn finish(self) -> Result<Plan> {
-        let mut entries: Vec<(String, Entry)> = self
-            .entries
-            .into_iter()
-            .filter(|(_, entry)| entry.before != entry.after)
-            .collect();
+        let mut entries = Vec::from_iter(self.entries);
+        entries.retain(|(_, entry)| entry.before != entry.after);
         entries.sort_by_key(|(_, entry)| entry.turn);
         let mut changes = Vec::new();
-        for (
-            path,
-            Entry {
-                before,
-                after,
-                notes,
-                ..
-            },
-        ) in entries
-        {
-            paths::resolve(&self.root, &path, after.is_some())?;
+        for (path, entry) in entries {
             changes.push(Change {
+                target: paths::resolve(&self.root, &path, entry.after.is_some())?,
                 path,
-                before,
-                after,
-                note: describe(&notes),
+                before: entry.before,
+                after: entry.after,
+                note: note::describe(&entry.notes),
             });
         }
         changes.sort_by_key(|change| (change.is_bookkeeping(), change.action() == Action::Edit));
@@ -200,48 +150,4 @@ impl Draft {
                 turn: None,
             }))
     }
-}
-
-fn is_foreign(entry: &DirEntry) -> bool {
-    match entry.file_name().to_str() {
-        Some("node_modules") => true,
-        // `target` is also a fair name for a route, so look for what cargo leaves in its own.
-        Some("target") => ["CACHEDIR.TAG", "debug", "release"]
-            .iter()
-            .any(|name| entry.path().join(name).exists()),
-        Some(name) => name.starts_with('.') && name != ".well-known",
-        None => false,
-    }
-}
-
-fn describe(notes: &[Note]) -> String {
-    let (mut added, mut removed, mut others) = (Vec::new(), Vec::new(), Vec::new());
-    for note in notes {
-        match note {
-            Note::Added(name) => added.push(name.as_str()),
-            Note::Removed(name) => removed.push(name.as_str()),
-            Note::Other(words) if !others.contains(words) => others.push(words.clone()),
-            _ => {}
-        }
-    }
-    let count = |kind: Note| notes.iter().filter(|note| **note == kind).count();
-    let mut parts = Vec::new();
-    match count(Note::LineAdded) {
-        0 => {}
-        1 => parts.push(tr!("one line added", "uma linha acrescentada")),
-        lines => parts.push(tr!("{lines} lines added", "{lines} linhas acrescentadas")),
-    }
-    match count(Note::LineRemoved) {
-        0 => {}
-        1 => parts.push(tr!("one line removed", "uma linha removida")),
-        lines => parts.push(tr!("{lines} lines removed", "{lines} linhas removidas")),
-    }
-    if !added.is_empty() {
-        parts.push(tr!("adds {}", "acrescenta {}", added.join(", ")));
-    }
-    if !removed.is_empty() {
-        parts.push(tr!("drops {}", "retira {}", removed.join(", ")));
-    }
-    parts.extend(others);
-    parts.join("; ")
 }

@@ -3,29 +3,35 @@
 mod apply;
 mod draft;
 mod fault;
+mod hold;
 mod journal;
+mod note;
 pub mod paths;
 pub mod report;
+mod walk;
 
 use std::path::PathBuf;
 
 use serde::Serialize;
 
-pub use apply::{Access, Hold, apply};
-pub use draft::{Draft, Note};
+pub use apply::apply;
+pub use draft::Draft;
+pub use hold::{Access, Hold};
 pub use journal::FOLDER as JOURNAL_FOLDER;
+pub use note::Note;
+pub use walk::files_below;
 
-/// The one file that holds secrets: private to its owner, and never in a diff.
-pub const ENV: &str = ".env";
-
+#[derive(Default)]
 pub struct Plan {
     pub root: PathBuf,
     pub changes: Vec<Change>,
 }
 
 pub struct Change {
-    /// From the app's root, with `/` between folders.
+    /// From the app's root.
     pub path: String,
+    /// The same, once links are followed.
+    pub target: String,
     pub before: Option<String>,
     pub after: Option<String>,
     pub note: String,

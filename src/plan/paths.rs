@@ -1,12 +1,17 @@
-//! Keeps every write inside the app.
+//! Paths from the app's root, and the check that keeps every write inside it.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use crate::error::{refuse, unreadable};
 use crate::lang::tr;
 use crate::limits;
+
+/// The one file that holds secrets: private to its owner, and never in a diff.
+pub const ENV: &str = ".env";
+pub const GENERATED: &str = "src/trilha_gen.rs";
+pub const LOCK: &str = ".trilha/lock.toml";
 
 /// Whether `path` is relative, goes only downwards and stays out of `.git/`.
 pub fn is_plain(path: &str) -> bool {
@@ -21,19 +26,24 @@ pub fn is_plain(path: &str) -> bool {
 
 /// Where a write to `path` lands, from the canonical `root`, once links are followed.
 /// Deleting a link deletes the link, so `follow_last` is false for that.
-pub fn resolve(root: &Path, path: &str, follow_last: bool) -> Result<PathBuf> {
+pub fn resolve(root: &Path, path: &str, follow_last: bool) -> Result<String> {
     let mut target = root.to_owned();
     let mut names = path.split('/').peekable();
     while let Some(name) = names.next() {
         target.push(name);
-        if (follow_last || names.peek().is_some()) && target.is_symlink() {
-            target = target
-                .canonicalize()
-                .map_err(|error| unreadable(path, error))?;
+        match target.symlink_metadata() {
+            Ok(found) if found.is_symlink() && (follow_last || names.peek().is_some()) => {
+                target = target
+                    .canonicalize()
+                    .map_err(|error| unreadable(path, error))?;
+            }
+            Ok(_) => {}
+            // What is not there has no links below it.
+            Err(_) => target.extend(&mut names),
         }
     }
-    match target.strip_prefix(root) {
-        Ok(inside) if is_plain(path) && is_plain(&slashed(inside)) => Ok(inside.to_owned()),
+    match target.strip_prefix(root).map(Path::to_string_lossy) {
+        Ok(inside) if is_plain(path) && is_plain(&inside) => Ok(inside.into_owned()),
         _ => Err(refuse(
             tr!(
                 "{path} leads outside the app or into .git, where Trilha writes nothing",
@@ -47,23 +57,8 @@ pub fn resolve(root: &Path, path: &str, follow_last: bool) -> Result<PathBuf> {
     }
 }
 
-pub fn slashed(path: &Path) -> String {
-    path.to_string_lossy()
-        .replace(std::path::MAIN_SEPARATOR, "/")
-}
-
 /// The way from the folder `from` to `to`; both are canonical.
 pub fn relative(from: &Path, to: &Path) -> PathBuf {
-    let shared = from
-        .components()
-        .zip(to.components())
-        .take_while(|(a, b)| a == b)
-        .count();
-    let up = from.components().skip(shared).map(|_| Component::ParentDir);
-    let way: PathBuf = up.chain(to.components().skip(shared)).collect();
-    if way.as_os_str().is_empty() {
-        ".".into()
-    } else {
-        way
-    }
+    let way = pathdiff::diff_paths(to, from).filter(|way| !way.as_os_str().is_empty());
+    way.unwrap_or(".".into())
 }

@@ -6,7 +6,8 @@ use console::style;
 use serde_json::json;
 use similar::TextDiff;
 
-use super::{Action, Change, ENV, Plan, paths};
+use super::paths::{self, ENV, LOCK};
+use super::{Action, Change, Plan};
 
 pub fn list(plan: &Plan) -> String {
     let (records, files): (Vec<&Change>, Vec<&Change>) = plan
@@ -18,9 +19,7 @@ pub fn list(plan: &Plan) -> String {
         .map(|change| line(change.action(), &change.path, &change.note))
         .collect();
     // The lock's note speaks for the whole folder.
-    let lock = records
-        .iter()
-        .find(|change| change.path == ".trilha/lock.toml");
+    let lock = records.iter().find(|change| change.path == LOCK);
     if let Some(lock) = lock {
         lines += &line(lock.action(), ".trilha/", &lock.note);
     } else if !records.is_empty() {
@@ -56,8 +55,7 @@ pub fn diff(plan: &Plan) -> String {
     let (mut patch, mut empty_files) = (String::new(), String::new());
     for change in plan.changes.iter().filter(|change| change.path != ENV) {
         // git changes a link's target only under the target's own name.
-        let target = paths::resolve(&plan.root, &change.path, change.after.is_some());
-        let path = target.map_or(change.path.clone(), |target| paths::slashed(&target));
+        let path = &change.target;
         let [before, after] =
             [&change.before, &change.after].map(|side| side.as_deref().unwrap_or_default());
         if before == after {
@@ -68,7 +66,7 @@ pub fn diff(plan: &Plan) -> String {
                 .ancestors()
                 .find(|folder| folder.join(".git").exists());
             let path = paths::relative(top.unwrap_or(&plan.root), &plan.root.join(path));
-            let path = paths::slashed(&path);
+            let path = path.display();
             let event = if change.after.is_some() {
                 "new"
             } else {

@@ -38,7 +38,7 @@ impl Catalogue {
             if names.iter().any(|known| known == name)
                 && let Some(text) = source.read(&path)?
             {
-                let manifest = syntax::from_toml(&path, &text)?;
+                let manifest = syntax::deserialize(&path, &text, syntax::toml(&path, &text)?)?;
                 return Ok(Recipe {
                     name: name.to_owned(),
                     manifest,

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_spanned::Spanned;
 use toml_edit::{Array, InlineTable, Value};
 
-use super::params::Kind;
+use super::kind::Kind;
 use crate::edit::cargo::Dependency;
 use crate::lang::{self, Lang};
 

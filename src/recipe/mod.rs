@@ -2,6 +2,7 @@
 
 mod catalogue;
 mod containment;
+mod kind;
 mod manifest;
 pub mod params;
 mod render;

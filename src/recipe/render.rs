@@ -7,14 +7,15 @@ use anyhow::Result;
 use minijinja::Value;
 use serde_spanned::Spanned;
 
+use super::kind::Kind;
 use super::manifest::File;
-use super::params::{Kind, Params};
+use super::params::Params;
 use super::{Recipe, Templates, containment};
 use crate::edit::cargo::Dependency;
 use crate::error::{self, refuse};
 use crate::lang::{Lang, tr};
 use crate::plan::paths;
-use crate::syntax::{self, Rust};
+use crate::syntax::Rust;
 use crate::{assets, limits};
 
 /// The app and the choices that a recipe is rendered for.
@@ -168,7 +169,7 @@ impl Recipe {
         let path = path.trim().trim_start_matches("./").to_owned();
         if !paths::is_plain(&path)
             || path.to_lowercase().starts_with(".trilha")
-            || path == crate::plan::ENV
+            || path == paths::ENV
         {
             let fault = tr!(
                 "a recipe cannot write {path:?}: only inside the app, and not .env, .git/ or .trilha/",
@@ -213,36 +214,24 @@ impl Recipe {
     }
 
     fn dependencies(&self) -> Result<Vec<(Dependency, String)>> {
-        let mut all = Vec::new();
-        if !self.manifest.features.is_empty() {
-            let path = "templates/runtime/Cargo.toml.in";
-            let runtime = syntax::toml(path, assets::get(path).unwrap_or_default())?;
-            let mut features = Vec::new();
-            for feature in &self.manifest.features {
-                let name = feature.get_ref();
-                if runtime
-                    .get("features")
-                    .and_then(|known| known.get(name))
-                    .is_none()
-                {
-                    return Err(self.fault(
-                        feature,
-                        tr!(
-                            "the runtime has no feature `{name}`",
-                            "o runtime não tem a feature `{name}`"
-                        ),
-                    ));
-                }
-                features.push(name.clone());
+        let mut runtime = Dependency {
+            name: "trilha".to_owned(),
+            ..Dependency::default()
+        };
+        for feature in &self.manifest.features {
+            let name = feature.get_ref();
+            if assets::RUNTIME_MANIFEST["features"].get(name).is_none() {
+                let fault = tr!(
+                    "the runtime has no feature `{name}`",
+                    "o runtime não tem a feature `{name}`"
+                );
+                return Err(self.fault(feature, fault));
             }
-            all.push((
-                Dependency {
-                    name: "trilha".to_owned(),
-                    features,
-                    ..Dependency::default()
-                },
-                String::new(),
-            ));
+            runtime.features.push(name.clone());
+        }
+        let mut all = Vec::new();
+        if !runtime.features.is_empty() {
+            all.push((runtime, String::new()));
         }
         for (dev, table) in [
             (false, &self.manifest.dependencies),

@@ -1,8 +1,8 @@
 //! Where recipes are read from: the binary, a folder, or a clone of a git repository.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::{env, fs};
 
 use anyhow::Result;
 use tempfile::TempDir;
@@ -32,7 +32,7 @@ impl Source {
             .next()
             .is_some_and(|start| start.contains(':'));
         let source = if is_url && !folder.exists() {
-            Self::clone(location)?
+            Self::fetch(location)?
         } else {
             Self::Folder(
                 folder
@@ -59,7 +59,7 @@ impl Source {
         Ok(source)
     }
 
-    fn clone(location: &str) -> Result<Self> {
+    fn fetch(location: &str) -> Result<Self> {
         let url = without_password(location);
         let failed = |reason: String| {
             refuse(
@@ -74,7 +74,8 @@ impl Source {
                 ),
             )
         };
-        let clone = TempDir::new().map_err(|error| failed(error.to_string()))?;
+        let clone = env::temp_dir().canonicalize().and_then(TempDir::new_in);
+        let clone = clone.map_err(|error| failed(error.to_string()))?;
         let git = |arguments: &[&str]| {
             let mut command = Command::new("git");
             // Inside a git hook these point at the user's own repository.
@@ -112,7 +113,10 @@ impl Source {
     pub fn origin(&self, root: &Path) -> (Option<String>, Option<String>) {
         match self {
             Self::BuiltIn => (None, None),
-            Self::Folder(folder) => (Some(paths::slashed(&paths::relative(root, folder))), None),
+            Self::Folder(folder) => (
+                Some(paths::relative(root, folder).display().to_string()),
+                None,
+            ),
             Self::Git { url, commit, .. } => (Some(url.clone()), Some(commit.clone())),
         }
     }
@@ -141,12 +145,14 @@ impl Source {
 
     /// Reads `recipes/…` or `templates/…`, with LF endings and no BOM.
     pub fn read(&self, path: &str) -> Result<Option<String>> {
+        let plain = |text: &str| text::plain(text).into_owned();
         let Some(folder) = self.folder() else {
-            return Ok(assets::get(path).map(text::plain));
+            return Ok(assets::get(path).map(plain));
         };
         let file = folder.join(path);
-        if let (Ok(real), Ok(top)) = (file.canonicalize(), folder.canonicalize())
-            && !real.starts_with(top)
+        if file
+            .canonicalize()
+            .is_ok_and(|real| !real.starts_with(folder))
         {
             return Err(refuse(
                 tr!(
@@ -158,9 +164,10 @@ impl Source {
         }
         Ok(text::read(&file, path, limits::FILE_BYTES)?
             .as_deref()
-            .map(text::plain))
+            .map(plain))
     }
 
+    /// Canonical.
     fn folder(&self) -> Option<&Path> {
         match self {
             Self::BuiltIn => None,

@@ -2,7 +2,6 @@
 
 mod handlers;
 mod modules;
-mod parallel;
 mod source;
 mod table;
 
@@ -11,9 +10,8 @@ use anyhow::Result;
 use crate::app::App;
 use crate::lang::tr;
 use crate::plan::Note;
+use crate::plan::paths::GENERATED;
 pub use table::{Route, Table};
-
-pub const GENERATED: &str = "src/trilha_gen.rs";
 
 /// Where recipes' tests go in a crate with no library, whose binary then holds them as modules.
 pub const BINARY_TESTS: &str = "tests/trilha";

@@ -3,11 +3,13 @@
 use anyhow::Result;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
+use rayon::prelude::*;
 
+use super::BINARY_TESTS;
 use super::modules::{Folder, module_name};
 use super::table::{Route, Table};
-use super::{BINARY_TESTS, parallel};
 use crate::lang::Lang;
+use crate::limits;
 
 const HEADING: &str =
     "//! Written by `trilha gen` from the folders `app/` and `internal/`. Do not edit.\n";
@@ -94,9 +96,12 @@ fn site(routes: &[Route], lang: Lang) -> Result<String> {
     let body = if routes.is_empty() && lang.is_none() {
         statements(new)?
     } else {
-        let add = |route| statements(quote!(site.add(#route);));
-        let additions = parallel::map(routes, |each| add(route(each)))?;
-        statements(quote!(let mut site = #new; #lang))? + &additions.concat() + "    site\n"
+        let additions = routes.par_iter().with_min_len(limits::SHARE).map(|each| {
+            let route = route(each);
+            statements(quote!(site.add(#route);))
+        });
+        let additions: String = additions.collect::<Result<_>>()?;
+        statements(quote!(let mut site = #new; #lang))? + &additions + "    site\n"
     };
     Ok(format!(
         "/// Every route, with its layouts and middleware.\n\

@@ -3,25 +3,20 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{CONTROLS, utf8_percent_encode};
+use rayon::prelude::*;
 
 use super::modules::Folder;
-use super::{BINARY_TESTS, handlers, parallel};
+use super::{BINARY_TESTS, handlers};
 use crate::app::App;
 use crate::edit::setup;
-use crate::error::refuse;
+use crate::error::{missing, refuse};
 use crate::lang::tr;
+use crate::limits;
 use crate::plan::Draft;
 use crate::syntax::is_identifier;
 
 const PLAIN_MARKS: &str = "-_.~@+";
-const ENCODED: &AsciiSet = &NON_ALPHANUMERIC
-    .remove(b'-')
-    .remove(b'_')
-    .remove(b'.')
-    .remove(b'~')
-    .remove(b'@')
-    .remove(b'+');
 
 pub struct Table {
     pub routes: Vec<Route>,
@@ -51,17 +46,11 @@ pub struct Route {
 }
 
 impl Table {
-    pub fn discover(app: &App) -> Result<Self> {
-        let files = &app.files;
+    pub fn discover(app: &mut App) -> Result<Self> {
+        let files = &mut app.files;
         let tree = Folder::tree(&files.list("app")?)?;
         if !tree.has("setup") {
-            return Err(refuse(
-                tr!("{} is missing", "{} não existe", setup::PATH),
-                tr!(
-                    "restore it from version control",
-                    "restaure-o do controle de versão"
-                ),
-            ));
+            return Err(missing(setup::PATH));
         }
         let mut routes = Vec::new();
         let top = Scope {
@@ -159,7 +148,7 @@ fn segment(folder: &str, name: &str) -> Result<String> {
             .filter(|parameter| !parameter.is_empty())
         {
             Some(parameter) => format!("{{{parameter}}}"),
-            None => utf8_percent_encode(name, ENCODED).to_string(),
+            None => utf8_percent_encode(name, CONTROLS).to_string(),
         },
     )
 }
@@ -196,18 +185,20 @@ fn check_paths(routes: &[Route]) -> Result<()> {
 }
 
 fn read_handlers(files: &Draft, routes: &mut [Route]) -> Result<()> {
-    let methods = parallel::map(routes, |route| {
-        // Lexing keeps each file's text for its spans, of which none is held here.
-        proc_macro2::extra::invalidate_current_thread_spans();
-        handlers::methods(&route.file, &files.peek(&route.file)?.unwrap_or_default())
-    })?;
-    for (route, methods) in routes.iter_mut().zip(methods) {
-        route.methods = methods;
-    }
-    Ok(())
+    let outcomes = routes
+        .par_iter_mut()
+        .with_min_len(limits::SHARE)
+        .map(|route| {
+            // Lexing keeps each file's text for its spans, of which none is held here.
+            proc_macro2::extra::invalidate_current_thread_spans();
+            let source = files.peek(&route.file)?.unwrap_or_default();
+            route.methods = handlers::methods(&route.file, &source)?;
+            Ok(())
+        });
+    outcomes.find_first(Result::is_err).unwrap_or(Ok(()))
 }
 
-fn below(files: &Draft, folder: &str) -> Result<impl Iterator<Item = String>> {
+fn below(files: &mut Draft, folder: &str) -> Result<impl Iterator<Item = String>> {
     let skipped = folder.len() + 1;
     Ok(files
         .list(folder)?
@@ -215,7 +206,7 @@ fn below(files: &Draft, folder: &str) -> Result<impl Iterator<Item = String>> {
         .map(move |path| path[skipped..].to_owned()))
 }
 
-fn internal_modules(files: &Draft) -> Result<Vec<(String, String)>> {
+fn internal_modules(files: &mut Draft) -> Result<Vec<(String, String)>> {
     let mut modules: Vec<(String, String)> = Vec::new();
     for file in below(files, "internal")? {
         let stem = file.strip_suffix("/mod.rs").or(file.strip_suffix(".rs"));
