@@ -32,15 +32,18 @@ pub fn named(files: &mut Draft, crates: Vec<String>) -> Result<Vec<String>> {
     Ok(found.cloned().collect())
 }
 
-/// Whether a path starts with `name`, outside comment lines.
+/// Whether a path or an import starts with `name`, outside comment lines.
 fn names(source: &str, name: &str) -> bool {
-    let is_in_name = |c: char| c.is_alphanumeric() || c == '_' || c == ':';
+    let is_in_name = |c: char| c.is_alphanumeric() || c == '_';
     let mut code = source
         .lines()
         .filter(|line| !line.trim_start().starts_with("//"));
     code.any(|line| {
         line.match_indices(name).any(|(at, _)| {
-            !line[..at].ends_with(is_in_name) && line[at + name.len()..].starts_with("::")
+            let (before, after) = (line[..at].trim_end_matches("::"), &line[at + name.len()..]);
+            let is_import = before.ends_with("use ") || before.ends_with("extern crate ");
+            !before.ends_with(is_in_name)
+                && (after.starts_with("::") || is_import && !after.starts_with(is_in_name))
         })
     })
 }

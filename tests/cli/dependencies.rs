@@ -91,14 +91,22 @@ fn a_header_goes_with_the_last_entry_in_whichever_order_recipes_are_removed() {
 
 #[test]
 fn a_dependency_stays_once_the_users_code_relies_on_it() {
-    let app = Folder::app();
-    app.add("notes");
-    app.write("internal/orders/mod.rs", "use serde::Serialize;\n");
-    app.ok("remove notes");
-    assert_has(
-        &app.read("Cargo.toml"),
-        "serde = { version = \"1\", features = [\"derive\"] }",
-    );
+    for (code, stays) in [
+        ("use serde::Serialize;", true),
+        ("#[derive(::serde::Serialize)]", true),
+        ("pub use serde as ser;", true),
+        ("extern crate serde;", true),
+        ("use serde_json::Value;", false),
+        ("use time::serde::rfc3339;", false),
+        ("// use serde::Serialize;", false),
+    ] {
+        let app = Folder::app();
+        app.add("notes");
+        app.write("internal/orders/mod.rs", code);
+        app.ok("remove notes");
+        let entry = "serde = { version = \"1\", features = [\"derive\"] }";
+        assert_eq!(app.read("Cargo.toml").contains(entry), stays, "{code}");
+    }
 }
 
 #[test]
