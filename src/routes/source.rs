@@ -30,7 +30,7 @@ pub fn write(table: &Table, lang: Lang) -> Result<String> {
             block("../internal", "internal", internal.collect())
         ),
     ];
-    parts.push(site(&table.routes, lang)?);
+    parts.push(site(table, lang)?);
     parts.push("trilha::openapi_probe!();\n".to_owned());
     // Last, since clippy objects to any item after a test module.
     if !table.tests.is_empty() {
@@ -90,7 +90,13 @@ fn block(path: &str, name: &str, items: Vec<String>) -> String {
     text + "}\n"
 }
 
-fn site(routes: &[Route], lang: Lang) -> Result<String> {
+fn site(table: &Table, lang: Lang) -> Result<String> {
+    let routes = &table.routes;
+    // Where `app` is private, as in a binary, the compiler would call the layout dead code.
+    let idle = match table.app.has("layout") && !routes.iter().any(|route| route.is_page) {
+        true => "    let _ = app::layout::layout; // No page uses it yet.\n",
+        false => "",
+    };
     let new = quote!(trilha::Site::new(|app| Box::pin(app::setup::setup(app))));
     let lang = (lang == Lang::Pt).then(|| quote!(site.lang(trilha::Lang::Pt);));
     let body = if routes.is_empty() && lang.is_none() {
@@ -106,7 +112,7 @@ fn site(routes: &[Route], lang: Lang) -> Result<String> {
     Ok(format!(
         "/// Every route, with its layouts and middleware.\n\
          #[rustfmt::skip]\n\
-         pub fn site() -> trilha::Site {{\n{body}}}\n"
+         pub fn site() -> trilha::Site {{\n{idle}{body}}}\n"
     ))
 }
 

@@ -60,13 +60,14 @@ fn receiver() -> (String, mpsc::Receiver<String>) {
 fn adopt(app: &Folder, main: &str, root: &str, mounting: &str) -> String {
     let printed = app.ok("init");
     app.ok("add webhooks --set events=order.paid");
-    let source = app.read(main);
-    let serving = source
-        .lines()
-        .find(|line| line.contains("axum::serve"))
-        .unwrap();
-    app.replace(main, serving, &(EMITTER.replace("crate", root) + mounting));
+    mount(app, main, &(EMITTER.replace("crate", root) + mounting));
     printed
+}
+
+fn mount(app: &Folder, main: &str, lines: &str) {
+    let source = app.read(main);
+    let serving = source.lines().find(|line| line.contains("axum::serve"));
+    app.replace(main, serving.unwrap(), lines);
 }
 
 fn token(app: &Folder) -> String {
@@ -110,6 +111,19 @@ fn assert_delivers(workspace: &Folder, app: &Folder, binary: &str, credential: &
     ] {
         assert_has(&delivery, part);
     }
+}
+
+#[test]
+fn a_mounted_binary_with_no_page_yet_has_no_warning() {
+    let app = Folder::empty();
+    app.copy_fixture("adopted/plain");
+    app.ok("init");
+    mount(
+        &app,
+        "src/main.rs",
+        &documented("existing-apps.md", "## Mounting"),
+    );
+    cargo(&app, &["clippy --all-targets -- -D warnings"]);
 }
 
 #[test]
