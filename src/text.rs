@@ -1,4 +1,4 @@
-//! Lines of a file as its owner saved it, with any endings and perhaps a BOM.
+//! Lines of a file as its owner saved it, with LF or CRLF and perhaps a BOM.
 
 use std::borrow::Cow;
 use std::fs::{self, File};
@@ -33,12 +33,27 @@ pub fn read(path: &Path, name: &str, limit: usize) -> Result<Option<String>> {
     File::open(path)
         .and_then(|file| file.take(limit as u64).read_to_end(&mut bytes))
         .map_err(|error| unreadable(name, error))?;
-    String::from_utf8(bytes).map(Some).map_err(|_| {
+    let text = String::from_utf8(bytes).map_err(|_| {
         refuse(
             tr!("{name} is not UTF-8 text", "{name} não é texto em UTF-8"),
             tr!("save it as UTF-8", "salve-o como UTF-8"),
         )
-    })
+    })?;
+    // git, cargo and rustc would take it for one long line. Only the first line is looked at,
+    // since a CR further on may be meant, as in the `Icon\r` of an ignore file.
+    if text[..line_end(&text, 0)].trim_end().contains('\r') {
+        return Err(refuse(
+            tr!(
+                "{name} ends its lines with CR alone",
+                "{name} termina as linhas só com CR"
+            ),
+            tr!(
+                "save it with LF or CRLF endings",
+                "salve-o com finais de linha LF ou CRLF"
+            ),
+        ));
+    }
+    Ok(Some(text))
 }
 
 /// The text with LF endings and no BOM: the form in which files are compared.

@@ -96,6 +96,29 @@ fn an_existing_env_only_gains_what_it_lacks() {
 }
 
 #[test]
+fn a_list_with_bare_cr_endings_is_named_and_gains_nothing() {
+    for path in [".env", ".gitignore", ".dockerignore"] {
+        let app = existing("plain");
+        app.write(path, "A=1\rTRILHA_SECRET=mine\r");
+        assert_has(
+            &app.refuses("init"),
+            &format!("{path} ends its lines with CR alone"),
+        );
+    }
+}
+
+#[test]
+fn git_ignores_the_new_env_whatever_the_ignore_file_held() {
+    for held in [".env/\n", "  .env\n", ".env\n!.env\n", "target\nIcon[\r]\n"] {
+        let app = existing("plain");
+        app.write(".gitignore", held);
+        app.ok("init");
+        app.commit();
+        assert_eq!(app.git("ls-files .env"), "", "{held:?}");
+    }
+}
+
+#[test]
 fn no_secret_is_put_in_an_env_that_git_tracks() {
     let app = existing("plain");
     app.write(".env", "DATABASE_URL=sqlite:app.db\n");

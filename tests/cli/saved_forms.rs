@@ -78,3 +78,23 @@ fn a_file_that_is_not_utf8_is_named() {
     app.write("app/setup.rs", b"// a\xe7\xe3o\n");
     assert_has(&app.refuses_to_add("notes"), "app/setup.rs is not UTF-8");
 }
+
+#[test]
+fn a_file_with_bare_cr_endings_is_named() {
+    for path in [
+        "app/setup.rs",
+        "app/page.rs",
+        "Cargo.toml",
+        ".trilha/lock.toml",
+        "../team/recipes/notes.toml",
+        "../team/templates/notes/page.rs.j2",
+    ] {
+        let app = Folder::app();
+        app.replace(path, "\n", "\r");
+        let name = path.trim_start_matches("../team/");
+        assert_has(
+            &app.refuses_to_add("notes"),
+            &format!("{name} ends its lines with CR alone"),
+        );
+    }
+}
