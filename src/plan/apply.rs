@@ -11,7 +11,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::fault::step;
+use super::fault::{step, sync};
 use super::hold::{Access, Hold};
 use super::journal::{self, FOLDER, Journal, Record};
 use super::paths::ENV;
@@ -94,23 +94,20 @@ fn stage(plan: &Plan) -> Result<Journal> {
 }
 
 fn write_aside(change: &Change, contents: &str, target: &Path, staged: &Path) -> io::Result<()> {
-    let mode = if change.path == ENV { 0o600 } else { 0o666 };
+    let old = change.before.as_ref().and_then(|_| target.metadata().ok());
+    let is_private = change.path == ENV || old.is_some();
     let mut file = File::options()
         .write(true)
         .create_new(true)
-        .mode(mode)
+        .mode(if is_private { 0o600 } else { 0o666 })
         .open(staged)?;
     file.write_all(contents.as_bytes())?;
-    if let Ok(old) = target.metadata() {
-        // Only root may give a file away; for anyone else it is theirs already.
-        let _ = fchown(&file, Some(old.uid()), Some(old.gid()));
-        file.set_permissions(old.permissions())?;
-        // A power cut must not leave an empty file in place of one that the user wrote.
-        if !change.is_bookkeeping() {
-            file.sync_data()?;
-        }
-    }
-    Ok(())
+    let Some(old) = old else { return Ok(()) };
+    // Only root may give a file away; for anyone else it is theirs already.
+    let _ = fchown(&file, Some(old.uid()), Some(old.gid()));
+    file.set_permissions(old.permissions())?;
+    // A power cut must not leave an empty file in place of a whole one.
+    sync(&file)
 }
 
 fn publish(root: &Path, journal: &Journal) -> Result<()> {
@@ -146,7 +143,8 @@ fn swap(root: &Path, index: usize, record: &Record) -> io::Result<bool> {
     let (target, backup) = (root.join(&record.path), journal::backup(root, index));
     if record.before.is_some() && record.after.is_some() && target.exists() {
         // Some file systems, such as a folder shared with a virtual machine, have no hard links.
-        step(|| fs::hard_link(&target, &backup).or_else(|_| fs::copy(&target, &backup).map(drop)))?;
+        let copy = |_| fs::copy(&target, &backup).and_then(|_| sync(&File::open(&backup)?));
+        step(|| fs::hard_link(&target, &backup).or_else(copy))?;
     }
     step(|| {
         if journal::current(&target)? != record.before {

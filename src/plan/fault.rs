@@ -1,5 +1,6 @@
 //! Lets tests interrupt an apply. A release build holds none of it.
 
+use std::fs::File;
 use std::io;
 
 /// Every change to the disk passes through here.
@@ -7,6 +8,17 @@ pub fn step<T>(write: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
     #[cfg(debug_assertions)]
     interrupt()?;
     write()
+}
+
+/// Waits until `file` is on disk. A test hears of it, to know what a power cut would spare.
+pub fn sync(file: &File) -> io::Result<()> {
+    file.sync_all()?;
+    #[cfg(debug_assertions)]
+    if std::env::var("TRILHA_TEST_FAULT").is_ok_and(|fault| fault.starts_with("stop")) {
+        let inode = std::os::unix::fs::MetadataExt::ino(&file.metadata()?);
+        crate::terminal::aside(&format!("synced {inode}"));
+    }
+    Ok(())
 }
 
 /// Obeys `TRILHA_TEST_FAULT`: `fail:N`, `stop:N` (wait for a line on stdin, or for a kill).

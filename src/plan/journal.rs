@@ -3,15 +3,15 @@
 //! While `journal.json` exists the apply has not happened: deleting it is the commit. Beside it,
 //! `N.new` waits to replace the Nth file and `N.old` holds what that file was.
 
-use std::fs;
-use std::io::{self, ErrorKind};
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh64::xxh64;
 
-use super::fault::step;
+use super::fault::{step, sync};
 use super::paths;
 use crate::error::{unreadable, unwritable};
 use crate::lang::tr;
@@ -60,7 +60,11 @@ pub fn current(path: &Path) -> io::Result<Option<u64>> {
 impl Journal {
     pub fn begin(&self, root: &Path) -> io::Result<()> {
         let partial = root.join(FILE).with_extension("partial");
-        step(|| fs::write(&partial, serde_json::to_vec(self)?))?;
+        step(|| {
+            let mut file = File::create(&partial)?;
+            file.write_all(&serde_json::to_vec(self)?)?;
+            sync(&file)
+        })?;
         step(|| fs::rename(&partial, root.join(FILE)))
     }
 
@@ -109,6 +113,10 @@ impl Record {
         }
         match current(target)? {
             now if now == self.before => Ok(()),
+            // A new file whose contents a power cut took.
+            now if now == Some(digest("")) && self.before.is_none() => {
+                step(|| fs::remove_file(target))
+            }
             now if now != self.after => {
                 terminal::warn(&tr!(
                     "{} was edited after an interrupted command, and is left as it is",

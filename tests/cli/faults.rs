@@ -2,6 +2,7 @@
 #![cfg(debug_assertions)]
 
 use std::io::{BufRead, BufReader, Write};
+use std::os::unix::fs::MetadataExt;
 use std::process::{Child, Stdio};
 
 use crate::support::{Folder, TRILHA, Tree, assert_has, exit, succeed};
@@ -11,6 +12,11 @@ const ADD: &str = "add notes audit --from ../team";
 /// Starts a command, and waits until it stops before its write number `step`. `None` if it had
 /// fewer writes, and finished.
 fn stop_at(folder: &Folder, line: &str, step: usize) -> Option<Child> {
+    stop_and_listen(folder, line, step).map(|(child, _)| child)
+}
+
+/// The same, with the lines that it had printed to stderr.
+fn stop_and_listen(folder: &Folder, line: &str, step: usize) -> Option<(Child, Vec<String>)> {
     let mut command = folder.command(line);
     command.env("TRILHA_TEST_FAULT", format!("stop:{step}"));
     let mut child = command
@@ -19,9 +25,12 @@ fn stop_at(folder: &Folder, line: &str, step: usize) -> Option<Child> {
         .stderr(Stdio::piped())
         .spawn()
         .unwrap();
-    let mut lines = BufReader::new(child.stderr.as_mut().unwrap()).lines();
-    if lines.any(|line| line.unwrap() == "stopped") {
-        return Some(child);
+    let mut said = Vec::new();
+    for line in BufReader::new(child.stderr.as_mut().unwrap()).lines() {
+        match line.unwrap() {
+            line if line == "stopped" => return Some((child, said)),
+            line => said.push(line),
+        }
     }
     assert!(child.wait().unwrap().success());
     None
@@ -94,6 +103,29 @@ fn a_failure_at_any_write_leaves_every_file_as_before() {
 #[test]
 fn after_a_kill_at_any_step_the_app_is_wholly_before_or_wholly_after() {
     at_every_step(kill_at);
+}
+
+/// A power cut at its worst: every rename so far has reached the disk, and no unsynced data.
+#[test]
+fn a_power_cut_at_any_step_empties_no_file_that_was_there() {
+    at_every_step(|app, line, step| {
+        let inode = |path: &str| app.path.join(path).metadata().unwrap().ino();
+        let before = app.tree();
+        let old: Vec<u64> = before.keys().map(|path| inode(path)).collect();
+        let Some((mut child, said)) = stop_and_listen(app, line, step) else {
+            return false;
+        };
+        child.kill().and(child.wait()).unwrap();
+        for path in app.tree().keys().filter(|path| !path.ends_with('/')) {
+            let inode = inode(path);
+            if !old.contains(&inode) && !said.contains(&format!("synced {inode}")) {
+                assert!(!before.contains_key(path), "{path} would be lost");
+                app.write(path, "");
+            }
+        }
+        app.ok("update");
+        true
+    });
 }
 
 /// The step just before the commit, when every file is in place.
