@@ -50,8 +50,7 @@ impl Recipe {
                 tr!("split it into smaller parts", "divida-a em partes menores"),
             ));
         }
-        let templates = Templates::new(Arc::clone(&self.source))?;
-        let rendered = self.render_with(&templates, target, target.params)?;
+        let rendered = self.render_with(target, target.params)?;
         for (name, param) in &self.manifest.params {
             let (name, value) = (name.get_ref(), &target.params[name.get_ref()]);
             let blank = containment::blanked(value);
@@ -62,7 +61,7 @@ impl Recipe {
             }
             let mut params = target.params.clone();
             params.insert(name.clone(), blank);
-            if let Some(place) = leak(&rendered, &self.render_with(&templates, target, &params)?) {
+            if let Some(place) = leak(&rendered, &self.render_with(target, &params)?) {
                 return Err(refuse(
                     tr!(
                         "{value:?} would not stay one value in {place}",
@@ -78,12 +77,8 @@ impl Recipe {
         Ok(rendered)
     }
 
-    fn render_with(
-        &self,
-        templates: &Templates,
-        target: &Target,
-        params: &Params,
-    ) -> Result<Rendered> {
+    fn render_with(&self, target: &Target, params: &Params) -> Result<Rendered> {
+        let templates = &Templates::new(Arc::clone(&self.source))?;
         let variables = self.variables(target, params)?;
         let (mut files, mut seen, mut size) = (Vec::new(), HashSet::new(), 0);
         for file in &self.manifest.files {

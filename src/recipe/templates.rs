@@ -1,5 +1,6 @@
 //! The template engine, set up for source code.
 
+use std::cell::Cell;
 use std::io::{self, Write};
 use std::sync::Arc;
 
@@ -15,10 +16,15 @@ use crate::lang::tr;
 use crate::limits;
 use crate::plan::paths;
 
-/// Instructions for one template: far more than any needs, and a fraction of a second.
+/// Steps for one template: far more than any needs, and a fraction of a second. Each 64 bytes
+/// that it builds cost a step too, so this also holds its memory to about 128 MB.
 const FUEL: u64 = 2_000_000;
 
-pub struct Templates(Environment<'static>);
+pub struct Templates {
+    engine: Environment<'static>,
+    /// What the manifest's strings have rendered to so far, in bytes.
+    strings: Cell<usize>,
+}
 
 impl Templates {
     pub fn new(source: Arc<Source>) -> Result<Self> {
@@ -42,12 +48,15 @@ impl Templates {
                 Err(other) => minijinja::Error::new(ErrorKind::BadInclude, other.to_string()),
             })
         });
-        Ok(Self(engine))
+        Ok(Self {
+            engine,
+            strings: Cell::new(0),
+        })
     }
 
     /// Renders the file `templates/{name}`. `None` if there is no such file.
     pub fn file(&self, name: &str, variables: &Value) -> Result<Option<String>> {
-        let template = match self.0.get_template(name) {
+        let template = match self.engine.get_template(name) {
             Err(error) if error.kind() == ErrorKind::TemplateNotFound => return Ok(None),
             found => found.map_err(|error| fault(name, &error))?,
         };
@@ -71,9 +80,14 @@ impl Templates {
         if overlong(template).is_some() {
             return Err(limits::too_long());
         }
-        self.0
-            .render_str(template, variables.clone())
-            .map_err(|error| describe(&error))
+        let text = self.engine.render_str(template, variables.clone());
+        let text = text.map_err(|error| describe(&error))?;
+        self.strings.update(|bytes| bytes + text.len());
+        if self.strings.get() > limits::FILE_BYTES {
+            let what = tr!("the output of this manifest", "o resultado deste manifesto");
+            return Err(limits::too_large(what, limits::FILE_BYTES).to_string());
+        }
+        Ok(text)
     }
 }
 

@@ -179,6 +179,32 @@ fn a_template_that_runs_away_is_stopped() {
 }
 
 #[test]
+fn a_recipe_that_hoards_memory_is_stopped() {
+    let app = Folder::app();
+    let grow = |from: &str, step: &str| {
+        format!(
+            "{{% set n = namespace(v={from}) %}}{{% for i in range(9999) %}}{{% set n.v = {step} %}}{{% endfor %}}"
+        )
+    };
+    for template in [
+        grow("'x'", "n.v ~ n.v"),
+        grow("'xx'", "n.v | replace('x', n.v)"),
+        grow("[]", "[n.v, 'x' * (9999999 + i)]"),
+    ] {
+        app.recipe("wild", "", "out.txt", &template);
+        assert_refused(&app, "wild", "over the limit of 2000000 steps");
+    }
+    let line = r#""{{ 'x' * 1000000 }}();","#;
+    app.recipe(
+        "wild",
+        &format!("setup = [{}]", line.repeat(1_000)),
+        "out.txt",
+        "",
+    );
+    assert_refused(&app, "wild", "this manifest is over the limit of 4 MiB");
+}
+
+#[test]
 fn a_template_just_within_the_limits_is_rendered() {
     let app = Folder::app();
     let templates = [
