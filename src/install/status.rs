@@ -1,6 +1,9 @@
 //! How an app differs from what Trilha wrote, and from what it would write now.
 
+use std::borrow::Cow;
+
 use anyhow::Result;
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::files::{self, State};
@@ -46,13 +49,20 @@ pub fn of_runtime(app: &mut App) -> Result<Standing> {
         behind: !app.lock.runtime_is_current(),
         ..Standing::default()
     };
-    for (path, contents) in runtime::files(&app.package) {
-        // Nearly every file is as generated, and keeping them all would be most of the time taken.
-        let is_current =
-            |path: &str| anyhow::Ok(app.files.peek(path)?.as_deref() == Some(&contents));
-        if is_current(&path)? && is_current(&files::base(&path))? {
-            continue;
-        }
+    // Nearly every file is as generated, and keeping them all would be most of the time taken.
+    let differs = |(path, contents): &(String, Cow<str>)| {
+        let holds = |path: &str| {
+            app.files
+                .peek(path)
+                .is_ok_and(|now| now.as_deref() == Some(contents))
+        };
+        !holds(path) || !holds(&files::base(path))
+    };
+    let differing: Vec<_> = runtime::files(&app.package)
+        .into_par_iter()
+        .filter(differs)
+        .collect();
+    for (path, contents) in differing {
         standing.behind |= files::is_behind(&mut app.files, &path, &contents)?;
         if app.files.read(&files::base(&path))?.is_some() {
             standing.look_at(app, &path)?;

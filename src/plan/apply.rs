@@ -102,12 +102,12 @@ fn write_aside(change: &Change, contents: &str, target: &Path, staged: &Path) ->
         .mode(if is_private { 0o600 } else { 0o666 })
         .open(staged)?;
     file.write_all(contents.as_bytes())?;
-    let Some(old) = old else { return Ok(()) };
-    // Only root may give a file away; for anyone else it is theirs already.
-    let _ = fchown(&file, Some(old.uid()), Some(old.gid()));
-    file.set_permissions(old.permissions())?;
-    // A power cut must not leave an empty file in place of a whole one.
-    sync(&file)
+    if let Some(old) = old {
+        // Only root may give a file away; for anyone else it is theirs already.
+        let _ = fchown(&file, Some(old.uid()), Some(old.gid()));
+        file.set_permissions(old.permissions())?;
+    }
+    Ok(())
 }
 
 fn publish(root: &Path, journal: &Journal) -> Result<()> {
@@ -141,9 +141,9 @@ fn publish(root: &Path, journal: &Journal) -> Result<()> {
 /// Puts one file in place, unless it is no longer as the plan found it.
 fn swap(root: &Path, index: usize, record: &Record) -> io::Result<bool> {
     let (target, backup) = (root.join(&record.path), journal::backup(root, index));
-    if record.before.is_some() && record.after.is_some() && target.exists() {
+    if record.is_replacement() && target.exists() {
         // Some file systems, such as a folder shared with a virtual machine, have no hard links.
-        let copy = |_| fs::copy(&target, &backup).and_then(|_| sync(&File::open(&backup)?));
+        let copy = |_| fs::copy(&target, &backup).and_then(|_| sync(&backup));
         step(|| fs::hard_link(&target, &backup).or_else(copy))?;
     }
     step(|| {

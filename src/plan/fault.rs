@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io;
+use std::path::Path;
 
 /// Every change to the disk passes through here.
 pub fn step<T>(write: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
@@ -10,8 +11,9 @@ pub fn step<T>(write: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
     write()
 }
 
-/// Waits until `file` is on disk. A test hears of it, to know what a power cut would spare.
-pub fn sync(file: &File) -> io::Result<()> {
+/// Waits until a file is on disk. A test hears of it, to know what a power cut would spare.
+pub fn sync(path: &Path) -> io::Result<()> {
+    let file = File::open(path)?;
     file.sync_all()?;
     #[cfg(debug_assertions)]
     if std::env::var("TRILHA_TEST_FAULT").is_ok_and(|fault| fault.starts_with("stop")) {

@@ -3,11 +3,12 @@
 //! While `journal.json` exists the apply has not happened: deleting it is the commit. Beside it,
 //! `N.new` waits to replace the Nth file and `N.old` holds what that file was.
 
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::fs;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh64::xxh64;
 
@@ -60,11 +61,13 @@ pub fn current(path: &Path) -> io::Result<Option<u64>> {
 impl Journal {
     pub fn begin(&self, root: &Path) -> io::Result<()> {
         let partial = root.join(FILE).with_extension("partial");
-        step(|| {
-            let mut file = File::create(&partial)?;
-            file.write_all(&serde_json::to_vec(self)?)?;
-            sync(&file)
-        })?;
+        step(|| fs::write(&partial, serde_json::to_vec(self)?))?;
+        // A power cut must not leave an empty journal, or an empty file in place of a whole one.
+        let replacements =
+            (0..self.files.len()).filter(|index| self.files[*index].is_replacement());
+        let mut vital: Vec<PathBuf> = replacements.map(|index| staged(root, index)).collect();
+        vital.push(partial.clone());
+        step(|| vital.par_iter().try_for_each(|path| sync(path)))?;
         step(|| fs::rename(&partial, root.join(FILE)))
     }
 
@@ -106,6 +109,10 @@ impl Journal {
 }
 
 impl Record {
+    pub fn is_replacement(&self) -> bool {
+        self.before.is_some() && self.after.is_some()
+    }
+
     fn undo(&self, target: &Path, staged: &Path, backup: &Path) -> io::Result<()> {
         let has_backup = backup.symlink_metadata().is_ok();
         if staged.exists() || (self.before.is_some() && !has_backup) {
