@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import statistics
 import tempfile
 from pathlib import Path
 
@@ -83,7 +84,10 @@ def rivals() -> None:
     }
     run("git", "init", cwd=app)
     run("git", "add", "--all", cwd=app)
-    times = milliseconds(app, list(contenders.values()), f"git checkout -q . && git clean -qfd && rm -rf {elsewhere}/billing")
+    reset = f"git checkout -q . && git clean -qfd && rm -rf {elsewhere}/billing"
+    # They take turns, since the machine's speed drifts and Trilha's runs are over in a moment.
+    rounds = [milliseconds(app, list(contenders.values()), reset, runs=7) for _ in range(7)]
+    times = [statistics.median(each) for each in zip(*rounds)]
     shutil.rmtree(elsewhere)
     for name, time in zip(contenders, times):
         report(name, f"{time:.1f} ms, {time / times[0]:.1f}x")
