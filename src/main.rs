@@ -20,8 +20,8 @@ mod syntax;
 mod terminal;
 mod text;
 
+use std::env;
 use std::process::ExitCode;
-use std::{env, panic, thread};
 
 use anyhow::Result;
 use clap::error::ErrorKind;
@@ -36,15 +36,7 @@ fn main() -> ExitCode {
     if let Some(lang) = cli.lang.or_else(language_from_environment) {
         lang::prefer(lang);
     }
-    let worker = thread::Builder::new()
-        .stack_size(limits::STACK_BYTES)
-        .spawn(|| run(cli));
-    let outcome = worker.map_err(Into::into).and_then(|worker| {
-        worker
-            .join()
-            .unwrap_or_else(|panic| panic::resume_unwind(panic))
-    });
-    match outcome {
+    match stacker::grow(limits::STACK_BYTES, || run(cli)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             terminal::report(&error);
