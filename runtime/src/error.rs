@@ -7,7 +7,7 @@ use axum::response::{IntoResponse, Response};
 
 use crate::lang::{Phrase, phrase};
 
-type BoxError = Box<dyn std::error::Error + Send + Sync>;
+pub(crate) type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
 /// The result of app code: `?` takes any error.
 pub type Result<T, E = AnyError> = std::result::Result<T, E>;
@@ -58,6 +58,10 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn other(error: impl Into<BoxError>) -> Self {
+        Self::Other(error.into())
+    }
+
     /// The HTTP status that this error answers with.
     pub fn status(&self) -> StatusCode {
         match self {

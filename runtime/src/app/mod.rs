@@ -174,18 +174,15 @@ impl App {
 
 #[cfg(feature = "net")]
 impl App {
-    /// A client for URLs that people type in: https to public addresses, and in dev also plain
+    /// The check for URLs that people type in: https to public addresses, and in dev also plain
     /// http and private ones.
-    pub fn client(
-        &self,
-        allow_private_urls: bool,
-        proxy: Option<&str>,
-    ) -> Result<crate::net::Client, Error> {
+    pub(crate) fn guard(&self, allow_private_urls: bool) -> crate::net::Guard {
         let policy = crate::net::Policy {
             allow_http: self.is_dev(),
             allow_private: self.is_dev() || allow_private_urls,
         };
-        crate::net::Client::new(policy, Arc::clone(self.resolver()), proxy)
+        let resolver = Arc::clone(self.resolver());
+        crate::net::Guard { policy, resolver }
     }
 }
 

@@ -38,7 +38,7 @@ pub(super) async fn draw(
         let title = head.extensions.remove::<html::Title>().unwrap_or_default();
         match axum::body::to_bytes(body, usize::MAX).await {
             Ok(bytes) => Page::new(title.0, PreEscaped(String::from_utf8_lossy(&bytes).into())),
-            Err(error) => return Error::Other(error.into()).into_response(),
+            Err(error) => return Error::other(error).into_response(),
         }
     } else {
         return Response::from_parts(head, body);

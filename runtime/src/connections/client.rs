@@ -74,8 +74,7 @@ impl Connection {
         request: RequestBuilder,
         trusted: fn(&Url) -> bool,
     ) -> Result<Response, Error> {
-        let request = request.build();
-        let mut request = request.map_err(|error| Error::Other(error.without_url().into()))?;
+        let mut request = request.build()?;
         let is_own = request.url().origin() == self.base_url()?.origin();
         if (is_own || trusted(request.url()))
             && let Some((name, value)) = self.credential()

@@ -35,7 +35,7 @@ pub use self::need::{Check, Need};
 #[cfg(feature = "receiving")]
 pub(crate) use self::signing::SigningSecrets;
 use crate::lang::phrase;
-use crate::net::Client;
+use crate::net::{Client, Guard};
 use crate::store::StoredConnection;
 use crate::{App, Error, Operator};
 
@@ -205,10 +205,17 @@ impl Connections {
 
     /// A name that does not resolve may be saved, as when working offline: each call checks again.
     async fn check_address(&self, url: &Url) -> Result<(), Error> {
-        let policy = self.client()?.policy();
+        let private = self
+            .0
+            .dialling
+            .lock()
+            .expect("never poisoned")
+            .0
+            .allow_private_urls;
+        let Guard { policy, resolver } = self.0.app.guard(private);
         policy.check_url(url)?;
         if let Some(host) = url.domain()
-            && let lookup = self.0.app.resolver().resolve(host)
+            && let lookup = resolver.resolve(host)
             && let Ok(Ok(addresses)) = tokio::time::timeout(LOOKUP_TIMEOUT, lookup).await
         {
             policy.check_addresses(&addresses)?;
@@ -221,8 +228,9 @@ impl Connections {
         if let Some(client) = client {
             return Ok(client.clone());
         }
-        let (private, proxy) = (options.allow_private_urls, options.proxy.as_deref());
-        Ok(client.insert(self.0.app.client(private, proxy)?).clone())
+        let guard = self.0.app.guard(options.allow_private_urls);
+        let made = Client::new(guard, options.proxy.as_deref())?;
+        Ok(client.insert(made).clone())
     }
 }
 

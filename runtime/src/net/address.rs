@@ -9,6 +9,8 @@ use url::{Host, Url};
 use crate::Error;
 use crate::lang::phrase;
 
+const URL_LIMIT: usize = 2048;
+
 /// Cloud metadata services that sit inside the private ranges.
 static METADATA: Ranges = LazyLock::new(|| ranges("100.100.100.200/32 fd00:ec2::254/128"));
 static PRIVATE: Ranges = LazyLock::new(|| {
@@ -30,6 +32,23 @@ type Ranges = LazyLock<Vec<IpNet>>;
 fn ranges(list: &str) -> Vec<IpNet> {
     let parse = |range: &str| range.parse().expect("the lists above are well-formed");
     list.split_whitespace().map(parse).collect()
+}
+
+/// Reads a URL as people paste it.
+pub fn parse_url(text: &str) -> Result<Url, Error> {
+    if text.len() > URL_LIMIT {
+        return Err(Error::Invalid(phrase!(
+            "the address is longer than {URL_LIMIT} characters",
+            "o endereço tem mais de {URL_LIMIT} caracteres"
+        )));
+    }
+    let url = Url::parse(text.trim()).ok().filter(Url::has_host);
+    url.ok_or_else(|| {
+        Error::Invalid(phrase!(
+            "the address is not a URL, such as https://example.com/hook",
+            "o endereço não é uma URL, como https://example.com/hook"
+        ))
+    })
 }
 
 /// Where an address leads.

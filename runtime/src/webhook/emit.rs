@@ -26,7 +26,7 @@ pub struct Emission {
 
 impl<E: Event> From<&E> for Emission {
     fn from(event: &E) -> Self {
-        let json = serde_json::to_vec(event).map_err(|error| Error::Other(error.into()));
+        let json = serde_json::to_vec(event).map_err(Error::other);
         Self {
             name: E::NAME.into(),
             payload: json.map(Bytes::from),

@@ -23,10 +23,10 @@ pub(super) fn signed(
         subscription,
     } = parcel;
     let (time, body) = (now.as_second().to_string(), &event.payload[..]);
-    let mut headers = HeaderMap::with_capacity(12);
+    let mut headers = HeaderMap::with_capacity(16);
     headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
     let mut add = |name: HeaderName, value: &str| {
-        let value = HeaderValue::from_str(value).map_err(|error| Error::Other(error.into()))?;
+        let value = HeaderValue::from_str(value).map_err(Error::other)?;
         headers.insert(name, value);
         Ok::<_, Error>(())
     };

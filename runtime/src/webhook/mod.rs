@@ -65,7 +65,7 @@ pub struct Hooks(Arc<Shared>);
 struct Shared {
     app: App,
     events: Events,
-    client: net::Client,
+    guard: net::Guard,
     emitted: IntCounterVec,
     #[cfg(feature = "webhooks-api")]
     uploads: uploads::Uploads,
@@ -75,17 +75,17 @@ impl Hooks {
     /// Has the app deliver `events`, from when `setup` has finished.
     pub fn setup(app: &mut App, events: Events, options: Options) -> Result<Self, Error> {
         events.check()?;
-        let client = app.client(options.allow_private_urls, options.proxy.as_deref())?;
+        let guard = app.guard(options.allow_private_urls);
         let emitted = Opts::new("trilha_webhook_events_total", "Events emitted");
         let hooks = Self(Arc::new(Shared {
             emitted: app.register(IntCounterVec::new(emitted, &["event"]))?,
             app: app.clone(),
-            client: client.clone(),
+            guard: guard.clone(),
             events,
             #[cfg(feature = "webhooks-api")]
             uploads: uploads::Uploads::default(),
         }));
-        let sender = sender::Sender::new(app, client, options)?;
+        let sender = sender::Sender::new(app, guard, options)?;
         app.add_worker(Lane::SENDER, sender);
         if app.is_dev() {
             app.add_route(practice::route());

@@ -4,8 +4,10 @@ use std::panic::AssertUnwindSafe;
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
-use axum::http::{HeaderMap, Method, header};
+use axum::http::{HeaderMap, Request, header};
+use bytes::Bytes;
 use futures_util::FutureExt;
+use http_body_util::Full;
 use jiff::Timestamp;
 use prometheus::{Histogram, HistogramOpts, IntCounter, IntCounterVec, Opts};
 
@@ -22,7 +24,7 @@ const DISABLE_AFTER: Duration = Duration::from_hours(5 * 24);
 
 pub(super) struct Sender {
     app: App,
-    client: net::Client,
+    courier: net::Courier,
     options: Options,
     delivered: IntCounter,
     failed: IntCounter,
@@ -72,7 +74,7 @@ impl Worker for Sender {
 }
 
 impl Sender {
-    pub(super) fn new(app: &mut App, client: net::Client, options: Options) -> Result<Self, Error> {
+    pub(super) fn new(app: &mut App, guard: net::Guard, options: Options) -> Result<Self, Error> {
         let attempts = Opts::new("trilha_webhook_attempts_total", "Attempts at deliveries");
         let attempts = app.register(IntCounterVec::new(attempts, &["result"]))?;
         let disabled = IntCounter::new("trilha_webhook_disabled_total", "Subscriptions disabled");
@@ -83,7 +85,7 @@ impl Sender {
             disabled: app.register(disabled)?,
             duration: app.register(Histogram::with_opts(duration))?,
             app: app.clone(),
-            client,
+            courier: net::Courier::new(guard, options.proxy.as_deref(), options.timeout)?,
             options,
         })
     }
@@ -99,10 +101,8 @@ impl Sender {
             response: Vec::new(),
         };
         let exchange = async {
-            let response = self
-                .client
-                .send(self.request(id, parcel, attempt.at)?)
-                .await?;
+            let request = self.request(id, parcel, attempt.at)?;
+            let response = self.courier.send(request).await?;
             attempt.status = Some(response.status().as_u16());
             retry_after = asked_wait(response.headers(), attempt.at).unwrap_or_default();
             net::read_start(response, RESPONSE_KEPT, &mut attempt.response).await
@@ -121,17 +121,18 @@ impl Sender {
         id: &str,
         parcel: &Parcel,
         now: Timestamp,
-    ) -> Result<reqwest::Request, Error> {
+    ) -> Result<Request<Full<Bytes>>, Error> {
         let (subscription, keys) = (&parcel.subscription, self.app.keys());
         let url = match &subscription.secrets.url {
             Some(sealed) => url::Url::parse(keys.open(&subscription.id, sealed)?.reveal()),
             None => url::Url::parse(&subscription.url),
         };
-        let url = url.map_err(|error| Error::Other(error.into()))?;
-        let request = self.client.request(Method::POST, url);
-        let request = request.headers(headers::signed(id, parcel, keys, now)?);
-        let request = request.body(parcel.event.payload.clone()).build();
-        request.map_err(|error| Error::Other(error.without_url().into()))
+        let headers = headers::signed(id, parcel, keys, now)?;
+        net::post_to(
+            &url.map_err(Error::other)?,
+            headers,
+            parcel.event.payload.clone(),
+        )
     }
 
     fn next_try(&self, job: &Job, retry_after: Duration) -> Outcome {

@@ -121,7 +121,7 @@ impl Hooks {
         }
         let events = self.declared(&new.events.unwrap_or_default())?;
         let url = net::parse_url(&new.url)?;
-        self.0.client.check(&url).await?;
+        self.0.guard.check(&url).await?;
         let mut shown = url.clone();
         let _ = shown.set_username("").and(shown.set_password(None));
 
@@ -252,7 +252,7 @@ impl Hooks {
             actor.audit(action, &id);
             Ok(())
         });
-        applied.await.map_err(|error| Error::Other(error.into()))?
+        applied.await.map_err(Error::other)?
     }
 
     /// The declared names of `typed`, each once.

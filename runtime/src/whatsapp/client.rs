@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::http::{Method, StatusCode, header};
-use reqwest::{RequestBuilder, Response};
+use reqwest::{Body, RequestBuilder, Response};
 use serde_json::{Value, json};
 
 use super::parse::fault;
@@ -130,7 +130,7 @@ impl Client {
         let exchange = async {
             let response = connection.send(request).await.map_err(not_answered)?;
             let (mut body, response) = (Vec::new(), successful(response).await?);
-            let read = read_start(response, ANSWER_LIMIT, &mut body).await;
+            let read = read_start(Body::from(response), ANSWER_LIMIT, &mut body).await;
             read.map(|()| body).map_err(not_answered)
         };
         tokio::select! {
@@ -149,7 +149,7 @@ pub(super) async fn successful(response: Response) -> Result<Response, Error> {
         return Ok(response);
     }
     // The status alone still tells something.
-    let _ = read_start(response, ANSWER_LIMIT, &mut body).await;
+    let _ = read_start(Body::from(response), ANSWER_LIMIT, &mut body).await;
     let error = Json::parse(&body).unwrap_or_default().get("error");
     let mut fault = fault(error);
     if fault.message.is_empty() {

@@ -29,7 +29,7 @@ impl Download {
     /// The next piece, or `None` at the end.
     pub async fn chunk(&mut self) -> Result<Option<Bytes>, Error> {
         let chunk = self.0.chunk().await;
-        chunk.map_err(|error| Error::Unreachable(describe(error)))
+        chunk.map_err(|error| Error::Unreachable(describe(error.into())))
     }
 
     /// The whole file, unless it is over `limit` bytes.

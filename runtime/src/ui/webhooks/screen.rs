@@ -118,7 +118,7 @@ impl Screen {
         }
         let next = [self.address.path(), query.trim_end_matches('?')].concat();
         let done = serde_json::to_string(&(owner(admin), done));
-        let done = done.map_err(|error| Error::Other(error.into()))?;
+        let done = done.map_err(Error::other)?;
         let cookie = app.set_cookie(COOKIE, &done, COOKIE_LIFETIME);
         Ok(([cookie], Redirect::to(&next)).into_response())
     }

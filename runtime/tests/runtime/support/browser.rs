@@ -10,7 +10,7 @@ use std::time::Duration;
 use base64::Engine as _;
 use serde_json::{Value, json};
 use trilha::net::reqwest::Method;
-use trilha::net::{Client, Policy};
+use trilha::net::{Client, Guard, Policy};
 use trilha::testing::FakeResolver;
 
 pub struct Browser {
@@ -36,9 +36,10 @@ impl Browser {
             allow_http: true,
             allow_private: true,
         };
+        let resolver = Arc::new(FakeResolver::default());
         let mut browser = Self {
             driver,
-            client: Client::new(policy, Arc::new(FakeResolver::default()), None).unwrap(),
+            client: Client::new(Guard { policy, resolver }, None).unwrap(),
             session: format!("http://127.0.0.1:{port}/session"),
             profile: tempfile::tempdir().unwrap(),
         };
