@@ -8,11 +8,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::Error;
+use crate::body::{self, without_bom};
 use crate::lang::phrase;
-use crate::signature::read_body;
 
 const BODY_LIMIT: usize = 64 * 1024;
-pub(crate) const BOM: &[u8] = "\u{feff}".as_bytes();
 
 /// A JSON body of up to 64 KiB, whatever its `Content-Type`, or a JSON answer. An empty body is `{}`.
 #[derive(Debug, Clone)]
@@ -22,8 +21,8 @@ impl<S: Sync, T: DeserializeOwned> FromRequest<S> for Json<T> {
     type Rejection = Error;
 
     async fn from_request(request: Request, _: &S) -> Result<Self, Error> {
-        let body = read_body(request.into_body(), BODY_LIMIT).await?;
-        let json = body.strip_prefix(BOM).unwrap_or(&body).trim_ascii();
+        let body = body::read(request.into_body(), BODY_LIMIT).await?;
+        let json = without_bom(&body).trim_ascii();
         let value = serde_json::from_slice(if json.is_empty() { b"{}" } else { json });
         value.map(Self).map_err(|error| match error.is_data() {
             true => Error::Invalid(phrase!("in the body: {error}", "no corpo: {error}")),
@@ -85,7 +84,7 @@ impl<S: Sync, T: DeserializeOwned> FromRequest<S> for Form<T> {
     type Rejection = Error;
 
     async fn from_request(request: Request, _: &S) -> Result<Self, Error> {
-        fields(&read_body(request.into_body(), BODY_LIMIT).await?).map(Self)
+        fields(&body::read(request.into_body(), BODY_LIMIT).await?).map(Self)
     }
 }
 

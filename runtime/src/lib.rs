@@ -21,6 +21,7 @@
 
 pub mod api;
 mod app;
+mod body;
 mod clock;
 #[cfg(feature = "connections")]
 pub mod connections;

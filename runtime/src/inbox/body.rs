@@ -14,10 +14,8 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::timeout;
 
 use super::Cause;
-use crate::store::body_buffer;
+use crate::body::{UNCHARGED, buffer};
 
-/// What a body may take uncharged, so that ordinary events never wait behind large ones.
-const FREE: usize = 64 * 1024;
 const BUDGET: usize = 16 << 20;
 /// Each waiting reader keeps its connection's buffers.
 const WAITERS: usize = 64;
@@ -93,12 +91,12 @@ impl Memory {
             }
             if needed > room {
                 let doubled = needed.next_power_of_two().min(most);
-                self.raise(&mut charge, doubled.saturating_sub(FREE))
+                self.raise(&mut charge, doubled.saturating_sub(UNCHARGED))
                     .await?;
                 room = if charge.beyond_budget { most } else { doubled };
             }
             if needed > bytes.capacity() {
-                let smaller = std::mem::replace(&mut bytes, body_buffer(room));
+                let smaller = std::mem::replace(&mut bytes, buffer(room));
                 bytes.extend_from_slice(&smaller);
             }
             bytes.extend_from_slice(&chunk);

@@ -8,8 +8,9 @@ use ring::digest;
 use serde::de::DeserializeOwned;
 use serde_json::value::{RawValue, to_raw_value};
 
-use super::json::{Json, without_bom};
-use crate::store::{Arrival, InboxEntry, body_buffer};
+use super::Json;
+use crate::body::{buffer, without_bom};
+use crate::store::{Arrival, InboxEntry};
 
 /// A stored event, on its way to the app's handler.
 #[derive(Clone)]
@@ -111,7 +112,7 @@ pub(super) fn payload(content_type: &str, body: &Bytes) -> Bytes {
     let mut pairs = body.split(|byte| *byte == b'&');
     if let Some(json) = pairs.find_map(|pair| pair.strip_prefix(b"payload=")) {
         // Decoded into one buffer, since GitHub's reach 25 MB.
-        let mut decoded = body_buffer(json.len());
+        let mut decoded = buffer(json.len());
         for word in json.split(|byte| *byte == b'+') {
             decoded.extend(percent_encoding::percent_decode(word).chain([b' ']));
         }

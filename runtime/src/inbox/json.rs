@@ -7,6 +7,8 @@ use jiff::Timestamp;
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
+use crate::body::without_bom;
+
 /// A JSON value, still as text. What is missing or of another type reads as nothing.
 ///
 /// No tree is built, so a large body costs no memory, and an oddity in one field (half an emoji, a
@@ -86,10 +88,6 @@ impl<'a> Json<'a> {
     fn reader(self) -> serde_json::Deserializer<serde_json::de::StrRead<'a>> {
         serde_json::Deserializer::from_str(self.0.get())
     }
-}
-
-pub(super) fn without_bom(bytes: &[u8]) -> &[u8] {
-    bytes.strip_prefix(crate::api::BOM).unwrap_or(bytes)
 }
 
 /// A string as bytes, which unlike `String` may hold half a surrogate pair.

@@ -6,10 +6,10 @@ use std::sync::Mutex;
 use jiff::Timestamp;
 
 use super::{Provider, Unreadable};
-use crate::Error;
 use crate::lang::phrase;
 use crate::signature::Refusal;
 use crate::store::word_enum;
+use crate::{Error, body};
 
 const HOURS_KEPT: i64 = 24;
 
@@ -56,9 +56,7 @@ impl Cause {
                 "a conexão `{name}-webhook` não foi configurada"
             )),
             Self::TooLarge => Error::TooLarge { limit },
-            Self::CutShort => {
-                Error::Malformed(phrase!("the body was cut short", "o corpo veio incompleto"))
-            }
+            Self::CutShort => body::cut_short(),
             Self::Unreadable => Error::Malformed(phrase!(
                 "the body is not valid JSON, or not an event of {name}",
                 "o corpo não é JSON válido, ou não é um evento de {name}"

@@ -59,7 +59,7 @@ const HEADERS: [(&str, bool, &str, &str); 8] = [
     (
         "webhook-signature",
         true,
-        "^v1",
+        "^v(1|2a),",
         "Standard Webhooks: one signature for each secret in use, with spaces between.",
     ),
 ];

@@ -6,7 +6,7 @@ mod request;
 mod scheme;
 
 pub use self::ed25519::SigningKey;
-pub use self::request::{HmacOptions, read_body, sign, verify, verify_hmac};
+pub use self::request::{HmacOptions, sign, verify, verify_hmac};
 pub use self::scheme::{Encoding, Hash, KeyForm, Part, Refusal, Scheme, Source, TOLERANCE};
 
 /// The delivery's id, the same on each of its attempts.

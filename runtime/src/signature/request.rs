@@ -1,14 +1,11 @@
 //! Signing and verifying in one call, for a handler that receives by itself.
 
-use axum::body::{Body, HttpBody};
 use axum::extract::Request;
 use axum::http::HeaderMap;
 use bytes::Bytes;
-use futures_util::StreamExt;
 
 use super::{Hash, Scheme, Source};
-use crate::lang::phrase;
-use crate::{Clock, Error, Secret};
+use crate::{Clock, Error, Secret, body};
 
 const BODY_LIMIT: usize = 1 << 20;
 
@@ -99,26 +96,9 @@ async fn verified(
         .cloned()
         .unwrap_or_default()
         .now();
-    let body = read_body(body, limit).await.map_err(|_| Error::Signature)?;
+    let body = body::read(body, limit)
+        .await
+        .map_err(|_| Error::Signature)?;
     let verdict = scheme.verify(&Secret::new(secret), &head.headers, &body, now);
     verdict.map(|()| body).map_err(|_| Error::Signature)
-}
-
-/// Reads a body of at most `limit` bytes into one buffer. One that announces more is refused unread.
-pub async fn read_body(body: Body, limit: usize) -> Result<Bytes, Error> {
-    let announced = usize::try_from(body.size_hint().lower()).unwrap_or(usize::MAX);
-    if announced > limit {
-        return Err(Error::TooLarge { limit });
-    }
-    let (mut chunks, mut bytes) = (body.into_data_stream(), Vec::with_capacity(announced));
-    while let Some(chunk) = chunks.next().await {
-        let chunk = chunk.map_err(|_| {
-            Error::Malformed(phrase!("the body was cut short", "o corpo veio incompleto"))
-        })?;
-        if bytes.len() + chunk.len() > limit {
-            return Err(Error::TooLarge { limit });
-        }
-        bytes.extend_from_slice(&chunk);
-    }
-    Ok(bytes.into())
 }

@@ -19,18 +19,6 @@ word_enum! {
     }
 }
 
-/// An empty buffer for a body of `size` bytes.
-///
-/// A large one reserves over 32 MiB, of which only the pages that are written take memory. glibc
-/// gives a block of that size back when it is freed, but keeps smaller ones, apart for each thread.
-pub(crate) fn body_buffer(size: usize) -> Vec<u8> {
-    Vec::with_capacity(if size > 1 << 20 {
-        size.max(33 << 20)
-    } else {
-        size
-    })
-}
-
 /// A verified event from a provider, to be stored.
 #[derive(Debug, Clone)]
 pub struct Arrival {

@@ -14,7 +14,6 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 
 pub use self::connection::{ConnectionStore, StoredConnection};
-pub(crate) use self::inbox::body_buffer;
 pub use self::inbox::{Arrival, InboxEntry, InboxFilter, InboxState, InboxStore};
 pub use self::job::{
     Admit, Attempt, Claimed, Committed, Finished, Job, JobStore, Lane, Outcome, Round,

@@ -4,7 +4,7 @@
 pub mod connections;
 #[cfg(feature = "inbox")]
 pub mod inbox;
-#[cfg(feature = "connections")]
+#[cfg(any(feature = "connections", feature = "webhooks"))]
 mod visit;
 #[cfg(feature = "webhooks")]
 pub mod webhooks;

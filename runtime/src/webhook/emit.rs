@@ -6,7 +6,8 @@ use bytes::Bytes;
 use serde_json::value::RawValue;
 
 use super::{Event, Hooks};
-use crate::api::{BOM, not_json};
+use crate::api::not_json;
+use crate::body::without_bom;
 use crate::lang::phrase;
 use crate::store::{Conn, NewEvent, SqlStore, new_id};
 use crate::{Actor, Error};
@@ -38,11 +39,8 @@ impl<E: Event> From<&E> for Emission {
 impl Emission {
     /// JSON to be sent byte for byte, under a name that must be in the app's list.
     pub fn raw(name: impl Into<String>, json: impl Into<Bytes>) -> Self {
-        let mut json: Bytes = json.into();
-        // A byte order mark is no part of the JSON, and would break most receivers' parsers.
-        if json.starts_with(BOM) {
-            json = json.slice(BOM.len()..);
-        }
+        let json: Bytes = json.into();
+        let json = json.slice_ref(without_bom(&json));
         let checked = serde_json::from_slice::<&RawValue>(&json).map(drop);
         let payload = checked.map(|()| json).map_err(|error| not_json(&error));
         Self {

@@ -1,4 +1,6 @@
 //! Bounds the memory of events that are being posted: large ones wait, unread, for their turn.
+//!
+//! Only operators post them, so the size that a body announces is believed. The inbox cannot do that.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,11 +11,8 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::PAYLOAD_LIMIT;
 use crate::Error;
-use crate::lang::phrase;
-use crate::signature::read_body;
+use crate::body::{self, UNCHARGED};
 
-/// What a body may take uncharged, so that ordinary events never wait behind large ones.
-const FREE: usize = 64 * 1024;
 const BUDGET: usize = 8 * PAYLOAD_LIMIT;
 /// A client that stalls must not keep its share for ever.
 const DEADLINE: Duration = Duration::from_secs(30);
@@ -34,16 +33,11 @@ impl Uploads {
             .upper()
             .unwrap_or(u64::MAX)
             .min(PAYLOAD_LIMIT as u64);
-        let charge = (size as u32).saturating_sub(FREE as u32);
+        let charge = (size as u32).saturating_sub(UNCHARGED as u32);
         let permit = Arc::clone(&self.0).acquire_many_owned(charge).await;
-        let payload = tokio::time::timeout(DEADLINE, read_body(body, PAYLOAD_LIMIT)).await;
-        let slow = |_| {
-            Error::Malformed(phrase!(
-                "the body came too slowly",
-                "o corpo demorou demais"
-            ))
-        };
-        Ok((payload.map_err(slow)??, permit.expect("it is never closed")))
+        let payload = tokio::time::timeout(DEADLINE, body::read(body, PAYLOAD_LIMIT)).await;
+        let payload = payload.map_err(|_| body::cut_short())??;
+        Ok((payload, permit.expect("it is never closed")))
     }
 }
 

@@ -12,10 +12,8 @@ use super::jobs::{self, NewJob};
 use super::listing::page_of;
 use super::value::{Row, values};
 use super::writer::transact;
-use crate::Error;
-use crate::store::{
-    Arrival, InboxEntry, InboxFilter, InboxState, InboxStore, Lane, Paged, Paging, body_buffer,
-};
+use crate::store::{Arrival, InboxEntry, InboxFilter, InboxState, InboxStore, Lane, Paged, Paging};
+use crate::{Error, body};
 
 const PIECE: usize = 512 * 1024;
 const COLUMNS: &str = "id, provider, event_id, event_type, context, state, received, size";
@@ -105,7 +103,7 @@ impl InboxStore for SqlStore {
         };
         let entry = from_row(&row)?;
         let size = entry.size.unwrap_or(0);
-        let mut body = body_buffer(size);
+        let mut body = body::buffer(size);
         body.extend_from_slice(row.get::<Option<&[u8]>>(8)?.unwrap_or_default());
         while body.len() < size {
             let row = self.read(piece, &values![id, body.len()]).await?.pop();

@@ -7,10 +7,11 @@ use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::StatusCode;
 use axum::http::request::Parts;
 use axum::response::Response;
+use maud::html;
 use serde::Deserialize;
 
 use self::draw::{Card, View};
-use super::visit::Visit;
+use super::visit::{Visit, word};
 use crate::api::Form;
 use crate::connections::{Auth, Connections, Draft, is_signing};
 use crate::html::Tone;
@@ -21,7 +22,9 @@ use crate::{Error, Operator, Phrase, Secret};
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Action {
+    #[serde(deserialize_with = "word")]
     action: String,
+    #[serde(deserialize_with = "word")]
     name: String,
     auth: String,
     base_url: String,
@@ -34,10 +37,7 @@ impl<S: Sync> FromRequest<S> for Action {
     type Rejection = Error;
 
     async fn from_request(request: Request, state: &S) -> Result<Self, Error> {
-        let Form::<Self>(mut action) = Form::from_request(request, state).await?;
-        action.action = action.action.trim().to_ascii_lowercase();
-        action.name = action.name.trim().to_ascii_lowercase();
-        Ok(action)
+        Ok(Form::from_request(request, state).await?.0)
     }
 }
 
@@ -60,18 +60,21 @@ impl<S: Sync> FromRequestParts<S> for Screen {
 
 impl Screen {
     /// Answers a GET.
-    pub async fn show(self, _: &Operator) -> Result<Response, Error> {
-        self.draw(None).await
+    pub async fn show(self, by: &Operator) -> Result<Response, Error> {
+        self.draw(by, None).await
     }
 
     /// Answers a POST: does the action and redirects, or answers 422 with the screen, the reason
     /// and the values that were typed, less the secret.
     pub async fn submit(self, by: &Operator, action: Action) -> Result<Response, Error> {
         match self.perform(by, &action).await {
-            Ok((tone, news)) => Ok(self.visit.done("", tone, news.get(self.visit.app.lang()))),
-            Err(error @ Error::Unavailable(_)) => self.draw(Some((&action, &error))).await,
+            Ok((tone, news)) => {
+                let news = html! { (news.get(self.visit.app.lang())) };
+                Ok(self.visit.done(by, "", tone, news))
+            }
+            Err(error @ Error::Unavailable(_)) => self.draw(by, Some((&action, &error))).await,
             Err(error) if error.status().is_server_error() => Err(error),
-            Err(error) => self.draw(Some((&action, &error))).await,
+            Err(error) => self.draw(by, Some((&action, &error))).await,
         }
     }
 
@@ -152,7 +155,11 @@ impl Screen {
         }
     }
 
-    async fn draw(&self, refused: Option<(&Action, &Error)>) -> Result<Response, Error> {
+    async fn draw(
+        &self,
+        by: &Operator,
+        refused: Option<(&Action, &Error)>,
+    ) -> Result<Response, Error> {
         let (app, mut needs) = (&self.visit.app, self.connections.needs());
         let mut saved = Vec::new();
         for summary in self.connections.list().await? {
@@ -174,7 +181,7 @@ impl Screen {
         let (lang, typed) = (app.lang(), refused.map(|(action, _)| action));
         let view = View {
             lang,
-            origin: app.origin(&self.visit.headers),
+            origin: self.visit.origin(),
             needs,
             saved,
             typed: typed.filter(|typed| typed.action == "save"),
@@ -184,6 +191,6 @@ impl Screen {
             "Credenciais de outros serviços. Os segredos são cifrados e nunca mais exibidos.",
         );
         let (title, error) = (lang.pick("Connections", "Conexões"), refused.map(|it| it.1));
-        Ok(self.visit.draw(title, about, error, view.draw()))
+        Ok(self.visit.draw(by, (title, about), error, view.draw()))
     }
 }

@@ -9,10 +9,10 @@ use std::time::Duration;
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
 use axum::response::Response;
-use maud::Markup;
+use maud::{Markup, html};
 use serde::Deserialize;
 
-use super::visit::Visit;
+use super::visit::{Visit, word};
 use crate::api::{Form, Query};
 use crate::html::{Tone, badge, link_with};
 use crate::inbox::{Filter, Inbox, Paging, State};
@@ -26,6 +26,7 @@ const ENTRIES_A_PAGE: usize = 25;
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Action {
+    #[serde(deserialize_with = "word")]
     action: String,
     id: String,
     provider: Option<String>,
@@ -78,7 +79,7 @@ impl Screen {
 
     /// Answers a POST: does the action and redirects, or answers 422 with the screen and the reason.
     pub async fn submit(self, by: &Operator, action: Action) -> Result<Response, Error> {
-        let is_sample = action.action.trim() == "sample";
+        let is_sample = action.action == "sample";
         let news = match self.perform(by, action).await {
             Ok(news) => news,
             Err(error) if error.status().is_server_error() => return Err(error),
@@ -91,11 +92,11 @@ impl Screen {
         // A filter might hide the sample.
         let query = link_with(if is_sample { &[] } else { &query });
         let news = news.get(self.visit.app.lang());
-        Ok(self.visit.done(&query, Tone::Good, news))
+        Ok(self.visit.done(by, &query, Tone::Good, html! { (news) }))
     }
 
     async fn perform(&self, by: &Operator, action: Action) -> Result<Phrase, Error> {
-        match action.action.trim() {
+        match action.action.as_str() {
             "replay" => {
                 self.inbox.replay(by, action.id.trim()).await?;
                 Ok(phrase!(
@@ -141,7 +142,7 @@ impl Screen {
             "O que os provedores enviaram e como os handlers se saíram. Horários em UTC.",
         );
         let title = lang.pick("Inbox", "Caixa de entrada");
-        Ok(self.visit.draw(title, about, refusal, content))
+        Ok(self.visit.draw(by, (title, about), refusal, content))
     }
 
     async fn list(&self, by: &Operator) -> Result<Markup, Error> {

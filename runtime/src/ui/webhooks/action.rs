@@ -1,10 +1,11 @@
 //! The screen's one form: what was posted, and doing it.
 
 use axum::extract::{FromRequest, Request};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use crate::api::Form;
 use crate::lang::phrase;
+use crate::ui::visit::word;
 use crate::webhook::{Credentials, Hooks, NewSubscription, Overlap, PRACTICE_PATH, parse_since};
 use crate::{Admin, Error};
 
@@ -12,6 +13,7 @@ use crate::{Admin, Error};
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
 pub struct Action {
+    #[serde(deserialize_with = "word")]
     pub(super) action: String,
     id: String,
     pub(super) url: String,
@@ -27,35 +29,18 @@ impl<S: Sync> FromRequest<S> for Action {
     type Rejection = Error;
 
     async fn from_request(request: Request, state: &S) -> Result<Self, Error> {
-        let Form(mut form) = Form::<Self>::from_request(request, state).await?;
-        form.action = form.action.trim().to_ascii_lowercase();
-        Ok(form)
+        Ok(Form::from_request(request, state).await?.0)
     }
 }
 
-/// What an action did. It crosses the redirect in an encrypted cookie, and is shown once.
-#[derive(Serialize, Deserialize)]
+/// What an action did.
 pub(super) enum Done {
     /// A subscription was made, or its secret was rotated.
-    Keyed {
-        subscription: String,
-        secret: Option<String>,
-        public_key: Option<String>,
-    },
+    Keyed(Credentials),
     Queued,
     Revoked,
     Recovered,
     OverlapEnded,
-}
-
-impl From<Credentials> for Done {
-    fn from(credentials: Credentials) -> Self {
-        Self::Keyed {
-            subscription: credentials.id,
-            secret: credentials.secret.map(|secret| secret.reveal().to_owned()),
-            public_key: credentials.public_key,
-        }
-    }
 }
 
 impl Action {
@@ -68,7 +53,7 @@ impl Action {
     ) -> Result<(Done, Option<String>), Error> {
         let id = &self.id;
         let done = match self.action.as_str() {
-            "subscribe" => hooks.subscribe(admin, self.subscription()?).await?.into(),
+            "subscribe" => Done::Keyed(hooks.subscribe(admin, self.subscription()?).await?),
             "practice" if hooks.app().is_dev() => {
                 let mut practice = NewSubscription::to([origin, PRACTICE_PATH].concat());
                 let label = hooks
@@ -78,14 +63,14 @@ impl Action {
                 practice.label = Some(label.to_owned());
                 let credentials = hooks.subscribe(admin, practice).await?;
                 let ping = hooks.ping(admin, &credentials.id).await?;
-                return Ok((credentials.into(), Some(ping)));
+                return Ok((Done::Keyed(credentials), Some(ping)));
             }
             "test" => return Ok((Done::Queued, Some(hooks.ping(admin, id).await?))),
             "retry" => return Ok((Done::Queued, Some(hooks.retry(admin, id).await?))),
             "revoke" => hooks.revoke(admin, id).await.map(|()| Done::Revoked)?,
             "rotate" => {
                 let overlap = self.leaked.as_ref().map_or(Overlap::Day, |_| Overlap::None);
-                hooks.rotate(admin, id, overlap).await?.into()
+                Done::Keyed(hooks.rotate(admin, id, overlap).await?)
             }
             "end-overlap" => hooks
                 .end_overlap(admin, id)

@@ -2,17 +2,31 @@
 
 use std::collections::HashMap;
 
-use axum::response::Response;
 use bytes::Bytes;
 use jiff::Timestamp;
 use maud::{Markup, html};
+use serde::Deserialize;
 
 use super::action::Done;
-use super::screen::Place;
 use super::{Action, Panel};
-use crate::html::{self, Tone, copyable, notice};
-use crate::store::{Attempt, Health};
-use crate::{Lang, Phrase};
+use crate::Lang;
+use crate::html::{self, copyable};
+use crate::store::{Attempt, DeliveryState, Health};
+use crate::webhook::Credentials;
+
+/// The screen's query string.
+#[derive(Debug, Default, Deserialize)]
+pub(super) struct Place {
+    /// Shows this delivery alone.
+    pub(super) delivery: Option<String>,
+    /// Manages this subscription, and lists its deliveries alone.
+    pub(super) subscription: Option<String>,
+    pub(super) state: Option<DeliveryState>,
+    /// The cursor of the deliveries.
+    pub(super) cursor: Option<String>,
+    /// The cursor of the subscriptions.
+    pub(super) endpoints: Option<String>,
+}
 
 /// Everything that one drawing of the screen needs.
 pub(super) struct View<'a> {
@@ -23,13 +37,11 @@ pub(super) struct View<'a> {
     pub(super) events: Vec<&'static str>,
     pub(super) is_operator: bool,
     pub(super) offers_practice: bool,
-    pub(super) can_sign_out: bool,
     pub(super) health: HashMap<String, Option<Health>>,
     pub(super) next_subscriptions: Option<String>,
     pub(super) next_deliveries: Option<String>,
     pub(super) detail: Option<Detail>,
-    pub(super) done: Option<Done>,
-    pub(super) refused: Option<(Action, Phrase)>,
+    pub(super) refused: Option<Action>,
 }
 
 /// What is shown of one delivery besides its row.
@@ -39,14 +51,10 @@ pub(super) struct Detail {
 }
 
 impl View<'_> {
-    pub(super) fn draw(&self) -> Response {
+    pub(super) fn draw(&self) -> Markup {
         let is_overview = self.detail.is_none() && self.place.subscription.is_none();
-        let content = html! {
+        html! {
             @if !is_overview { a href="?" { (self.say("← All webhooks", "← Todos os webhooks")) } }
-            @if let Some((_, reason)) = &self.refused {
-                (notice(Tone::Bad, html! { (html::sentence(reason.get(self.lang))) }))
-            }
-            @if let Some(done) = &self.done { (notice(Tone::Good, self.report(done))) }
             @if let Some(detail) = &self.detail {
                 @for row in &self.panel.deliveries { (self.delivery(row, detail)) }
             } @else if is_overview {
@@ -55,35 +63,6 @@ impl View<'_> {
             } @else {
                 @for row in &self.panel.subscriptions { (self.subscription(row)) }
                 (self.deliveries())
-            }
-        };
-        let about = self.say(
-            "Signed events, sent to each endpoint that subscribes and retried until it accepts them.",
-            "Eventos assinados, enviados a cada endpoint inscrito e repetidos até que ele os aceite.",
-        );
-        html::screen(self.lang, "Webhooks", about, self.can_sign_out, content)
-    }
-
-    fn report(&self, done: &Done) -> Markup {
-        html! {
-            @match done {
-                Done::Keyed { secret: Some(secret), .. } => {
-                    strong { (self.say("Copy the signing secret now: it is not shown again.", "Copie o segredo agora: ele não será mostrado de novo.")) }
-                    (copyable(secret))
-                    small { (self.say(
-                        "The receiver verifies deliveries with it, using any Standard Webhooks library.",
-                        "Com ele, quem recebe verifica as entregas, usando qualquer biblioteca de Standard Webhooks.",
-                    )) }
-                }
-                Done::Keyed { subscription, public_key, .. } => {
-                    strong { (self.say("Give the receiver this public key and endpoint id.", "Passe a quem recebe esta chave pública e este id de endpoint.")) }
-                    (copyable(public_key.as_deref().unwrap_or_default()))
-                    (copyable(subscription))
-                }
-                Done::Queued => (self.say("Queued. The result appears below.", "Na fila. O resultado aparece abaixo.")),
-                Done::Revoked => (self.say("Revoked. Its waiting deliveries are cancelled.", "Revogada. As entregas à espera foram canceladas.")),
-                Done::Recovered => (self.say("Enabled. What failed or was held is being sent.", "Ativada. O que falhou ou ficou retido está sendo enviado.")),
-                Done::OverlapEnded => (self.say("The old secret no longer signs.", "O segredo antigo não assina mais.")),
             }
         }
     }
@@ -104,8 +83,32 @@ impl View<'_> {
 
     /// The refused form, if it was that of `action`.
     pub(super) fn typed(&self, action: &str) -> Option<&Action> {
-        let (form, _) = self.refused.as_ref()?;
-        (form.action == action).then_some(form)
+        self.refused.as_ref().filter(|form| form.action == action)
+    }
+}
+
+/// The notice after an action.
+pub(super) fn report(lang: Lang, done: &Done) -> Markup {
+    html! {
+        @match done {
+            Done::Keyed(Credentials { secret: Some(secret), .. }) => {
+                strong { (lang.pick("Copy the signing secret now: it is not shown again.", "Copie o segredo agora: ele não será mostrado de novo.")) }
+                (copyable(secret.reveal()))
+                small { (lang.pick(
+                    "The receiver verifies deliveries with it, using any Standard Webhooks library.",
+                    "Com ele, quem recebe verifica as entregas, usando qualquer biblioteca de Standard Webhooks.",
+                )) }
+            }
+            Done::Keyed(Credentials { id, public_key, .. }) => {
+                strong { (lang.pick("Give the receiver this public key and endpoint id.", "Passe a quem recebe esta chave pública e este id de endpoint.")) }
+                (copyable(public_key.as_deref().unwrap_or_default()))
+                (copyable(id))
+            }
+            Done::Queued => (lang.pick("Queued. The result appears below.", "Na fila. O resultado aparece abaixo.")),
+            Done::Revoked => (lang.pick("Revoked. Its waiting deliveries are cancelled.", "Revogada. As entregas à espera foram canceladas.")),
+            Done::Recovered => (lang.pick("Enabled. What failed or was held is being sent.", "Ativada. O que falhou ou ficou retido está sendo enviado.")),
+            Done::OverlapEnded => (lang.pick("The old secret no longer signs.", "O segredo antigo não assina mais.")),
+        }
     }
 }
 

@@ -3,59 +3,38 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use axum::extract::{FromRequestParts, OriginalUri};
+use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, StatusCode, Uri};
-use axum::response::{IntoResponse, Redirect, Response};
-use serde::Deserialize;
+use axum::response::Response;
 
-use super::action::Done;
-use super::draw::{Detail, View};
+use super::draw::{Detail, Place, View, report};
 use super::{Action, Listing, Panel};
 use crate::api::Query;
-use crate::html::link_with;
+use crate::html::{Tone, link_with};
 use crate::lang::phrase;
-use crate::store::{DeliveryFilter, DeliveryState, Paging};
+use crate::store::{DeliveryFilter, Paging};
+use crate::ui::visit::Visit;
 use crate::webhook::Hooks;
 use crate::{Admin, Error};
 
-const COOKIE: &str = "trilha_webhooks_done";
-const COOKIE_LIFETIME: Duration = Duration::from_mins(1);
 const SUBSCRIPTIONS_A_PAGE: usize = 15;
 const DELIVERIES_A_PAGE: usize = 25;
-
-/// The screen's query string.
-#[derive(Debug, Default, Deserialize)]
-pub(super) struct Place {
-    /// Shows this delivery alone.
-    pub(super) delivery: Option<String>,
-    /// Manages this subscription, and lists its deliveries alone.
-    pub(super) subscription: Option<String>,
-    pub(super) state: Option<DeliveryState>,
-    /// The cursor of the deliveries.
-    pub(super) cursor: Option<String>,
-    /// The cursor of the subscriptions.
-    pub(super) endpoints: Option<String>,
-}
 
 /// A request to the screen, as an extractor.
 pub struct Screen {
     hooks: Hooks,
     place: Place,
-    address: Uri,
-    headers: HeaderMap,
+    visit: Visit,
 }
 
 impl<S: Send + Sync> FromRequestParts<S> for Screen {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Error> {
-        let Ok(OriginalUri(address)) = OriginalUri::from_request_parts(parts, state).await;
         Ok(Self {
             hooks: Hooks::from_request_parts(parts, state).await?,
             place: Query::from_request_parts(parts, state).await?.0,
-            address,
-            headers: parts.headers.clone(),
+            visit: Visit::of(parts).await?,
         })
     }
 }
@@ -67,17 +46,7 @@ impl Screen {
         admin: &Admin,
         panel: impl Fn(Listing) -> Panel,
     ) -> Result<Response, Error> {
-        let app = self.hooks.app();
-        let mut view = self.view(admin, panel).await?;
-        let Some(cookie) = app.cookie(&self.headers, COOKIE) else {
-            return Ok(view.draw());
-        };
-        // Only for whoever did it: another person may have signed in on this browser since.
-        let done = serde_json::from_str::<(String, Done)>(cookie.reveal()).ok();
-        view.done = done
-            .filter(|(by, _)| *by == owner(admin))
-            .map(|(_, done)| done);
-        Ok(([app.set_cookie(COOKIE, "", Duration::ZERO)], view.draw()).into_response())
+        Ok(self.draw(admin, &self.view(admin, panel).await?, None))
     }
 
     /// Answers a POST: does the action and redirects, or answers 422 with the screen, the reason
@@ -88,21 +57,21 @@ impl Screen {
         action: Action,
         panel: impl Fn(Listing) -> Panel,
     ) -> Result<Response, Error> {
-        let app = self.hooks.app();
+        // Only the panel knows whether the screen is read-only.
         let performed = if panel(Listing::default()).read_only {
             let read_only = phrase!("this screen is read-only", "esta tela é só de leitura");
             Err(Error::Invalid(read_only))
         } else {
             action
-                .perform(&self.hooks, admin, &app.origin(&self.headers))
+                .perform(&self.hooks, admin, &self.visit.origin())
                 .await
         };
         let (done, delivery) = match performed {
             Ok(performed) => performed,
             Err(error) if error.status().is_client_error() => {
                 let mut view = self.view(admin, panel).await?;
-                view.refused = Some((action, error.reason()));
-                return Ok((StatusCode::UNPROCESSABLE_ENTITY, view.draw()).into_response());
+                view.refused = Some(action);
+                return Ok(self.draw(admin, &view, Some(&error)));
             }
             Err(error) => return Err(error),
         };
@@ -116,11 +85,17 @@ impl Screen {
                 query = link_with(&[("delivery", &delivery)]);
             }
         }
-        let next = [self.address.path(), query.trim_end_matches('?')].concat();
-        let done = serde_json::to_string(&(owner(admin), done));
-        let done = done.map_err(Error::other)?;
-        let cookie = app.set_cookie(COOKIE, &done, COOKIE_LIFETIME);
-        Ok(([cookie], Redirect::to(&next)).into_response())
+        let news = report(self.visit.app.lang(), &done);
+        Ok(self.visit.done(admin, &query, Tone::Good, news))
+    }
+
+    fn draw(&self, admin: &Admin, view: &View<'_>, refusal: Option<&Error>) -> Response {
+        let about = view.say(
+            "Signed events, sent to each endpoint that subscribes and retried until it accepts them.",
+            "Eventos assinados, enviados a cada endpoint inscrito e repetidos até que ele os aceite.",
+        );
+        self.visit
+            .draw(admin, ("Webhooks", about), refusal, view.draw())
     }
 
     /// Waits a moment, so that the page which follows shows how a quick endpoint answered.
@@ -149,12 +124,10 @@ impl Screen {
             events: hooks.events().iter().map(|kind| kind.name).collect(),
             is_operator: admin.tenant().is_none(),
             offers_practice: app.is_dev(),
-            can_sign_out: app.has_session(&self.headers),
             health: HashMap::new(),
             next_subscriptions: None,
             next_deliveries: None,
             detail: None,
-            done: None,
             refused: None,
         };
         if let Some(id) = &place.delivery {
@@ -195,8 +168,4 @@ fn paging(limit: usize, cursor: &Option<String>) -> Paging {
         limit: Some(limit),
         cursor: cursor.clone(),
     }
-}
-
-fn owner(admin: &Admin) -> String {
-    format!("{:?}", (&admin.actor().id, admin.tenant()))
 }
