@@ -23,7 +23,7 @@ use percent_encoding::percent_decode_str;
 use tokio::net::TcpStream;
 use tower::util::BoxCloneSyncService;
 use tower::{Service, ServiceExt, service_fn};
-use url::{Position, Url};
+use url::Url;
 
 use super::exchange::{IDLE_TIMEOUT, USER_AGENT, tls_provider};
 use super::{Guard, parse_url};
@@ -60,27 +60,22 @@ impl Courier {
     }
 }
 
-/// A POST of `body` to `url`, whose user name and password, if any, become basic authentication.
+/// A POST of `body` to `url`. The user name and password of `login` go as basic authentication.
 pub(crate) fn post_to(
-    url: &Url,
+    url: &str,
+    login: Option<&Url>,
     mut headers: HeaderMap,
     body: Bytes,
 ) -> Result<Request<Full<Bytes>>, Error> {
     headers.insert(header::USER_AGENT, HeaderValue::from_static(USER_AGENT));
-    headers.insert(header::ACCEPT, HeaderValue::from_static("*/*"));
-    if let Some(credentials) = basic_auth(url) {
+    if let Some(credentials) = login.and_then(basic_auth) {
         headers.insert(header::AUTHORIZATION, credentials);
     }
     let mut request = Request::new(Full::new(body));
     *request.method_mut() = Method::POST;
-    *request.uri_mut() = without_credentials(url)?;
+    *request.uri_mut() = url.parse().map_err(Error::other)?;
     *request.headers_mut() = headers;
     Ok(request)
-}
-
-fn without_credentials(url: &Url) -> Result<Uri, Error> {
-    let rest = &url[Position::BeforeHost..Position::AfterQuery];
-    Uri::try_from([url.scheme(), "://", rest].concat()).map_err(Error::other)
 }
 
 fn basic_auth(url: &Url) -> Option<HeaderValue> {
@@ -112,7 +107,8 @@ fn through(proxy: &str) -> Result<Dial, Error> {
     let wrong = "the proxy must be a URL, such as http://proxy.internal:3128";
     let proxy = proxy.ok_or_else(|| Error::Config(wrong.into()))?;
     let dial = with_tls(tuned(HttpConnector::new()))?;
-    let mut tunnel = Tunnel::new(without_credentials(&proxy)?, dial);
+    let origin = proxy.origin().ascii_serialization().parse();
+    let mut tunnel = Tunnel::new(origin.map_err(Error::other)?, dial);
     if let Some(credentials) = basic_auth(&proxy) {
         tunnel = tunnel.with_auth(credentials);
     }

@@ -1,15 +1,18 @@
 //! The task that turns whatever is waiting into one commit, over and over.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::panic::AssertUnwindSafe;
 use std::time::Duration;
 
 use futures_util::FutureExt;
+use futures_util::future::OptionFuture;
 use jiff::Timestamp;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::Instant;
 
 use super::batch::Batch;
+use super::timers::Timers;
+use super::unrecorded::{FAILED_PAUSE, Unrecorded};
 use super::workers::Workers;
 use super::{LEASE, Message, Queue, Reply, TICK, watch};
 use crate::Error;
@@ -18,10 +21,6 @@ use crate::store::{Committed, Finished, Lane, Outcome, Round};
 
 /// How long a lane rests when another replica has its due jobs locked.
 const CONTENDED_PAUSE: Duration = Duration::from_millis(10);
-/// How long a lane or a result waits after the store has failed.
-const FAILED_PAUSE: Duration = Duration::from_millis(500);
-/// While arrivals follow one another, how often their commits also record results and claim jobs.
-const BOOKKEEPING_EVERY: Duration = Duration::from_millis(4);
 
 pub(super) struct Engine {
     queue: Queue,
@@ -33,14 +32,11 @@ pub(super) struct Engine {
     running: usize,
     batch: Batch,
     /// Lanes that come due before the next scan would find them.
-    timers: BTreeSet<(Timestamp, Lane)>,
+    timers: Timers<Timestamp>,
     /// Lanes that are out of turn until that moment.
-    paused: BTreeSet<(Instant, Lane)>,
-    /// Results that the store refused, each with the time at which to stop offering it.
-    unrecorded: Vec<(Finished, Timestamp)>,
-    record_at: Timestamp,
+    paused: Timers<Instant>,
+    unrecorded: Unrecorded,
     renew_at: Timestamp,
-    bookkeeping_at: Instant,
     /// The last commit failed.
     failed: bool,
     when_idle: Vec<Reply<()>>,
@@ -56,12 +52,10 @@ impl Engine {
             workers: Workers::default(),
             running: 0,
             batch: Batch::default(),
-            timers: BTreeSet::new(),
-            paused: BTreeSet::new(),
-            unrecorded: Vec::new(),
-            record_at: now,
+            timers: Timers::new(),
+            paused: Timers::new(),
+            unrecorded: Unrecorded::default(),
             renew_at: now,
-            bookkeeping_at: Instant::now(),
             failed: false,
             when_idle: Vec::new(),
         }
@@ -74,16 +68,14 @@ impl Engine {
             {
                 self.handle(message);
             }
-            if self.queue.clock.now() >= self.record_at && !self.unrecorded.is_empty() {
-                self.record_again().await;
-            }
+            self.record_again().await;
             if self.next_round().await {
                 continue;
             }
             if self.running == 0 && self.workers.stopping {
                 return;
             }
-            if self.running == 0 && (self.paused.is_empty() || self.failed) {
+            if self.running == 0 && (self.paused.next().is_none() || self.failed) {
                 for reply in self.when_idle.drain(..) {
                     let _ = reply.send(Ok(()));
                 }
@@ -104,7 +96,7 @@ impl Engine {
             Message::Emit(event, reply) => self.batch.add_event(event, reply),
             Message::Receive(arrivals, reply) => {
                 // Claims come last in a round, so the one that stores these can also claim them.
-                for arrival in &arrivals {
+                for arrival in arrivals.iter().filter(|new| new.lane.is_ordered()) {
                     self.workers.mark_waiting(&arrival.lane);
                 }
                 self.batch.add_arrivals(arrivals, reply);
@@ -127,7 +119,7 @@ impl Engine {
             }
             Message::WhenIdle(reply) => {
                 self.failed = false;
-                for (_, lane) in std::mem::take(&mut self.paused) {
+                while let Some(lane) = self.paused.pop_due(Instant::now() + FAILED_PAUSE) {
                     self.workers.requeue(lane);
                 }
                 self.when_idle.push(reply);
@@ -139,63 +131,38 @@ impl Engine {
     /// Remembers to claim from `lane` at `due`, unless a scan will come first.
     fn look_at(&mut self, lane: Lane, due: Timestamp) {
         if due <= self.queue.clock.now() + TICK * 2 {
-            self.timers.insert((due, lane));
+            self.timers.set(due, lane);
         }
     }
 
     /// Waits for a message, or for the next thing that is timed.
     async fn wait(&mut self) {
         let timed = [
-            self.timers.first().map(|(due, _)| *due),
+            self.timers.next(),
             Some(self.renew_at).filter(|_| !self.workers.held().is_empty()),
-            Some(self.record_at).filter(|_| !self.unrecorded.is_empty()),
+            self.unrecorded.offer_at,
         ];
         let next = timed.into_iter().flatten().min();
-        let resume = self.paused.first().map(|(until, _)| *until);
-        let (clock, forever) = (&self.queue.clock, std::future::pending::<()>);
-        let until_next = async {
-            match next {
-                Some(next) => clock.sleep_until(next).await,
-                None => forever().await,
-            }
-        };
-        let until_resume = async {
-            match resume {
-                Some(resume) => tokio::time::sleep_until(resume).await,
-                None => forever().await,
-            }
-        };
+        let until_next = OptionFuture::from(next.map(|at| self.queue.clock.sleep_until(at)));
+        let until_resume = OptionFuture::from(self.paused.next().map(tokio::time::sleep_until));
         tokio::select! {
             biased;
             Some(message) = self.inbox.recv() => self.handle(message),
-            () = until_next => {}
-            () = until_resume => {}
+            Some(()) = until_next => {}
+            Some(()) = until_resume => {}
         }
     }
 
     /// Commits whatever is waiting. False means that nothing was.
     async fn next_round(&mut self) -> bool {
         let now = self.queue.clock.now();
-        while self.timers.first().is_some_and(|(due, _)| *due <= now) {
-            let (_, lane) = self.timers.pop_first().expect("just seen");
+        while let Some(lane) = self.timers.pop_due(now) {
             self.workers.mark_waiting(&lane);
         }
-        while (self.paused.first()).is_some_and(|(until, _)| *until <= Instant::now()) {
-            let (_, lane) = self.paused.pop_first().expect("just seen");
+        while let Some(lane) = self.paused.pop_due(Instant::now()) {
             self.workers.requeue(lane);
         }
         let mut batch = std::mem::take(&mut self.batch);
-        // Senders wait for this commit, and bookkeeping costs less in bulk. It is put off only
-        // to the next round, which follows at once.
-        if !batch.arrivals.is_empty()
-            && batch.events.is_empty()
-            && Instant::now() < self.bookkeeping_at
-        {
-            self.batch.finished = std::mem::take(&mut batch.finished);
-            self.commit(&mut batch).await;
-            return true;
-        }
-        self.bookkeeping_at = Instant::now() + BOOKKEEPING_EVERY;
         for finished in &batch.finished {
             self.workers.release(&finished.job);
         }
@@ -217,10 +184,11 @@ impl Engine {
         true
     }
 
-    /// Offers refused results again, in a commit of their own. Recording one late saves sending it
-    /// twice; in the end, its lease is left to run out.
+    /// Offers refused results again when it is time, in a commit of their own.
     async fn record_again(&mut self) {
-        let (finished, deadlines): (_, Vec<_>) = self.unrecorded.drain(..).unzip();
+        let Some((finished, deadlines)) = self.unrecorded.take_due(self.queue.clock.now()) else {
+            return;
+        };
         let mut batch = Batch::of_results(finished);
         for finished in &batch.finished {
             self.workers.release(&finished.job);
@@ -237,8 +205,8 @@ impl Engine {
     /// The job keeps its place, so a lane whose results cannot be recorded does not run ahead.
     fn keep_unrecorded(&mut self, finished: Finished, give_up: Timestamp) {
         self.workers.hold(&finished.job);
-        self.unrecorded.push((finished, give_up));
-        self.record_at = self.queue.clock.now() + FAILED_PAUSE;
+        self.unrecorded
+            .keep(finished, give_up, self.queue.clock.now());
     }
 
     /// Commits `batch`, answers its callers, and says whether it succeeded.
@@ -269,20 +237,18 @@ impl Engine {
                 for job in self.workers.take_admitted().values().flatten() {
                     self.workers.release(job);
                 }
-                let until = Instant::now() + FAILED_PAUSE;
-                let lanes = batch.wanted.drain(..).map(|(lane, _)| (until, lane));
-                self.paused.extend(lanes);
+                for (lane, _) in batch.wanted.drain(..) {
+                    self.paused.set(Instant::now() + FAILED_PAUSE, lane);
+                }
             }
         }
         !self.failed
     }
 
     fn follow_up(&mut self, batch: &mut Batch, committed: Committed, now: Timestamp) {
-        self.running += committed.claimed.len();
-        for claimed in committed.claimed {
-            self.workers.spawn(claimed, &self.queue, now);
-        }
         batch.acknowledge(committed.event_ids, &committed.fresh);
+        self.running += committed.claimed.len();
+        self.workers.spawn(committed.claimed, &self.queue, now);
         for finished in &batch.finished {
             if let Outcome::Retry { at, .. } = finished.outcome {
                 self.look_at(finished.job.lane.clone(), at);
@@ -303,7 +269,7 @@ impl Engine {
                 }
                 _ if admitted.contains_key(&lane) => self.workers.requeue(lane),
                 // It has due jobs, yet gave none: asking again at once would only spin.
-                _ => drop(self.paused.insert((Instant::now() + CONTENDED_PAUSE, lane))),
+                _ => self.paused.set(Instant::now() + CONTENDED_PAUSE, lane),
             }
         }
     }

@@ -8,6 +8,8 @@ mod batch;
 mod engine;
 mod lanes;
 mod schedule;
+mod timers;
+mod unrecorded;
 mod watch;
 mod workers;
 

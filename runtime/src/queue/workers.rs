@@ -90,15 +90,20 @@ impl Workers {
         std::mem::take(&mut self.admitted)
     }
 
-    /// Runs a claimed job in a task of its own, which reports to `queue`.
-    pub(super) fn spawn(&self, claimed: Claimed, queue: &Queue, now: Timestamp) {
-        let mut workers = self.by_name.iter();
-        let worker = workers.find(|(name, ..)| name == claimed.job.lane.worker());
-        let (_, worker, _) = worker.expect("only a worker's jobs are admitted");
-        let (worker, messages) = (Arc::clone(worker), queue.messages.clone());
-        tokio::spawn(async move {
-            let _ = messages.send(run(&*worker, claimed, now).await);
-        });
+    /// Runs each claimed job in a task of its own, which reports to `queue`.
+    pub(super) fn spawn(&self, claimed: Vec<Claimed>, queue: &Queue, now: Timestamp) {
+        let task = |claimed: Claimed| {
+            let mut workers = self.by_name.iter();
+            let worker = workers.find(|(name, ..)| name == claimed.job.lane.worker());
+            let (_, worker, _) = worker.expect("only a worker's jobs are admitted");
+            let (worker, messages) = (Arc::clone(worker), queue.messages.clone());
+            async move { drop(messages.send(run(&*worker, claimed, now).await)) }
+        };
+        let tasks: Vec<_> = claimed.into_iter().map(task).collect();
+        // From outside the runtime, each spawn would take its shared lock and wake a thread.
+        if !tasks.is_empty() {
+            tokio::spawn(async { tasks.into_iter().for_each(|task| drop(tokio::spawn(task))) });
+        }
     }
 
     fn admit(&mut self, job: &Job, decide: fn(&mut Lanes, &Job) -> bool) -> bool {

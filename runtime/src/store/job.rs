@@ -183,7 +183,8 @@ pub trait Admit: Send {
     /// Whether to lease a due job of a wanted lane.
     fn stored(&mut self, job: &Job) -> bool;
 
-    /// Whether a delivery made in this round is stored already leased, which saves reading it back.
+    /// Whether a job made in this round, in an unordered lane, is stored already leased, which
+    /// saves claiming it.
     fn fresh(&mut self, job: &Job) -> bool;
 }
 

@@ -123,16 +123,14 @@ impl Sender {
         now: Timestamp,
     ) -> Result<Request<Full<Bytes>>, Error> {
         let (subscription, keys) = (&parcel.subscription, self.app.keys());
-        let url = match &subscription.secrets.url {
-            Some(sealed) => url::Url::parse(keys.open(&subscription.id, sealed)?.reveal()),
-            None => url::Url::parse(&subscription.url),
-        };
+        let mut login = None;
+        if let Some(sealed) = &subscription.secrets.url {
+            let whole = keys.open(&subscription.id, sealed)?;
+            login = Some(url::Url::parse(whole.reveal()).map_err(Error::other)?);
+        }
         let headers = headers::signed(id, parcel, keys, now)?;
-        net::post_to(
-            &url.map_err(Error::other)?,
-            headers,
-            parcel.event.payload.clone(),
-        )
+        let body = parcel.event.payload.clone();
+        net::post_to(&subscription.url, login.as_ref(), headers, body)
     }
 
     fn next_try(&self, job: &Job, retry_after: Duration) -> Outcome {

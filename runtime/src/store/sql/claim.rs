@@ -3,11 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use jiff::Timestamp;
-
 use super::conn::{CHUNK, Conn};
 use super::jobs::FRONT;
-use super::value::{Row, values};
+use super::value::{Row, Value, values};
 use super::{events, subscriptions};
 use crate::Error;
 use crate::store::{Admit, Claimed, Committed, Job, Lane, Parcel, Round};
@@ -31,18 +29,19 @@ pub(super) async fn claim(
     committed: &mut Committed,
 ) -> Result<(), Error> {
     let contended = lock_ordered_lanes(conn, round.wanted).await?;
-    // A statement has one limit for all its lanes, so lanes are grouped by how much they want.
-    let mut groups: BTreeMap<_, Vec<&Lane>> = BTreeMap::new();
+    // SQLite takes one limit for all the lanes of a statement.
+    let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (lane, count) in round.wanted {
         if !contended.contains(lane) {
-            let limit = (!lane.is_ordered()).then(|| count.next_power_of_two());
-            groups.entry(limit).or_default().push(lane);
+            let limit = if conn.is_postgres() { 0 } else { *count };
+            let group = groups.entry((lane.is_ordered(), limit)).or_default();
+            group.push(values![lane, round.now, *count]);
         }
     }
     let mut found: HashMap<Lane, Vec<Candidate>> = HashMap::new();
-    for (limit, lanes) in groups {
+    for ((ordered, limit), lanes) in groups {
         for lanes in lanes.chunks(CHUNK) {
-            for row in due_jobs(conn, lanes, limit, round.now).await? {
+            for row in due_jobs(conn, lanes, ordered, limit).await? {
                 let candidate = candidate(&row)?;
                 let of_lane = found.entry(candidate.job.lane.clone()).or_default();
                 of_lane.push(candidate);
@@ -55,8 +54,8 @@ pub(super) async fn claim(
         let mut candidates = found.remove(lane).unwrap_or_default();
         candidates.sort_by_key(|candidate| candidate.order);
         let (available, before) = (candidates.len(), taken.len());
-        let admitted = candidates.into_iter().take(*count);
-        taken.extend(admitted.take_while(|candidate| admit.stored(&candidate.job)));
+        let candidates = candidates.into_iter();
+        taken.extend(candidates.take_while(|candidate| admit.stored(&candidate.job)));
         if contended.contains(lane) {
             committed.drained.push((lane.clone(), Some(round.now)));
         } else if available < *count && taken.len() - before == available {
@@ -92,35 +91,38 @@ async fn lock_ordered_lanes(
     rows.iter().map(|row| row.get(0)).collect()
 }
 
-/// Up to `limit` due jobs of each unordered lane or, with no limit, each ordered lane's first job
-/// if that is due.
+/// The due jobs of each of `lanes`, given as its name, the time and how many it wants. Of an
+/// ordered lane, only the first job can be due.
 async fn due_jobs(
     conn: &mut Conn<'_>,
-    lanes: &[&Lane],
-    limit: Option<usize>,
-    now: Timestamp,
+    lanes: &[[Value<'_>; 3]],
+    ordered: bool,
+    limit: usize,
 ) -> Result<Vec<Row>, Error> {
     const COLUMNS: &str = "id, lane, size, failures, interruptions, owner, event_id, place, seq";
-    const FIRST: &str = "FROM trilha_jobs WHERE lane = column1 ORDER BY place, seq LIMIT 1";
-    let due = |limit| {
-        format!(
-            "FROM trilha_jobs WHERE lane = column1 AND place <= column2 AND due <= column2 \
-             ORDER BY place, seq LIMIT {limit}"
-        )
-    };
-    let sql = if conn.is_postgres() {
-        let first = format!("FROM trilha_jobs WHERE id = (SELECT id {FIRST}) AND due <= column2");
-        let jobs = limit.map_or(first, due);
-        format!("SELECT j.* FROM ?, LATERAL (SELECT {COLUMNS} {jobs} FOR UPDATE SKIP LOCKED) j")
+    let due = if ordered {
+        ""
     } else {
-        let jobs = limit.map_or(FIRST.to_owned(), due);
-        format!(
-            "SELECT {COLUMNS} FROM ? CROSS JOIN trilha_jobs \
-             WHERE seq IN (SELECT seq {jobs}) AND due <= column2"
-        )
+        "AND place <= column2 AND due <= column2"
     };
-    let lanes: Vec<_> = lanes.iter().map(|lane| values![*lane, now]).collect();
-    conn.fetch(&sql, &values![&lanes[..]]).await
+    let front = format!("FROM trilha_jobs WHERE lane = column1 {due} ORDER BY place, seq LIMIT");
+    if conn.is_postgres() {
+        let jobs = if ordered {
+            format!("FROM trilha_jobs WHERE id = (SELECT id {front} 1) AND due <= column2")
+        } else {
+            format!("{front} column3")
+        };
+        let sql = format!(
+            "SELECT j.* FROM ?, LATERAL (SELECT {COLUMNS} {jobs} FOR UPDATE SKIP LOCKED) j"
+        );
+        return conn.fetch(&sql, &values![lanes]).await;
+    }
+    // The sum keeps SQLite from planning the statement anew for each value.
+    let sql = format!(
+        "SELECT {COLUMNS} FROM ? CROSS JOIN trilha_jobs \
+         WHERE seq IN (SELECT seq {front} ? + 0) AND due <= column2"
+    );
+    conn.fetch(&sql, &values![lanes, limit]).await
 }
 
 fn candidate(row: &Row) -> Result<Candidate, Error> {

@@ -1,6 +1,5 @@
 //! Runs one text of SQL on either engine.
 
-use std::borrow::Cow;
 use std::time::Duration;
 
 use sqlx::{AssertSqlSafe, PgConnection, SqliteConnection, Transaction};
@@ -44,23 +43,6 @@ macro_rules! into_conn {
 into_conn! {
     Sqlite: SqliteConnection, sqlx::Sqlite;
     Postgres: PgConnection, sqlx::Postgres;
-}
-
-/// SQL, and what its `?`s stand for.
-pub(super) struct Statement<'a> {
-    pub(super) sql: Cow<'a, str>,
-    pub(super) values: Vec<Value<'a>>,
-}
-
-impl<'a> Statement<'a> {
-    /// An `INSERT … SELECT … FROM ?` for each chunk of `rows`.
-    pub(super) fn inserts<const N: usize>(sql: &'a str, rows: &'a [[Value<'a>; N]]) -> Vec<Self> {
-        let insert = |chunk: &'a [_]| Self {
-            sql: sql.into(),
-            values: vec![chunk.into()],
-        };
-        rows.chunks(CHUNK).map(insert).collect()
-    }
 }
 
 impl Conn<'_> {
@@ -112,32 +94,6 @@ impl Conn<'_> {
             }
             Self::Direct(conn) => direct::run(conn, sql, values)?.0,
         })
-    }
-
-    /// Runs two lists of statements that do not read what the other writes, and returns the rows
-    /// of the very last. Where the lists meet they share a round trip, which costs more than most
-    /// statements do.
-    pub(super) async fn together<'a>(
-        &mut self,
-        mut writes: Vec<Statement<'a>>,
-        mut then: Vec<Statement<'a>>,
-    ) -> Result<Vec<Row>, Error> {
-        if let Some(second) = then.first_mut()
-            && let Some(first) = writes.pop()
-        {
-            let joined = match second.sql.strip_prefix("WITH ") {
-                _ if !self.is_postgres() => format!("{}; {}", first.sql, second.sql),
-                Some(rest) => format!("WITH first AS ({}), {rest}", first.sql),
-                None => format!("WITH first AS ({}) {}", first.sql, second.sql),
-            };
-            second.sql = joined.into();
-            second.values.splice(..0, first.values);
-        }
-        let mut rows = Vec::new();
-        for statement in writes.iter().chain(&then) {
-            rows = self.fetch(&statement.sql, &statement.values).await?;
-        }
-        Ok(rows)
     }
 
     /// Runs an `INSERT … SELECT … FROM ?` over `rows`, and returns how many it inserted.

@@ -100,7 +100,7 @@ pub(super) async fn dequeue_some(
         .map(|row| row.get(0))
         .collect::<Result<_, _>>()?;
     let end = jobs::end(conn, ("trilha_deliveries", state.as_str()), &ids, None);
-    conn.execute(&end.sql, &end.values).await?;
+    conn.together(&[end]).await?;
     Ok(!rows.is_empty())
 }
 
@@ -147,7 +147,7 @@ impl Move<'_> {
         }
         moved.sort_by(|a, b| a.job.id.cmp(&b.job.id));
         if self.to == DeliveryState::Pending {
-            jobs::add(conn, Vec::new(), &moved, now).await?;
+            jobs::add(conn, Vec::new(), &moved, Vec::new(), now).await?;
         }
         Ok(moved.pop().map(|last| last.job.id))
     }

@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::conn::{CHUNK, Conn, Statement};
-use super::jobs::{self, Lease, NewJob};
+use super::conn::{CHUNK, Conn};
+use super::jobs::{self, NewJob, TakeLease};
+use super::statement::Statement;
 use super::subscriptions;
 use super::value::{Value, values};
 use crate::Error;
 use crate::store::{
-    Claimed, DeliveryState, Job, Lane, NewEvent, Parcel, Subscription, SubscriptionState, new_id,
+    Claimed, DeliveryState, Lane, NewEvent, Parcel, Subscription, SubscriptionState, new_id,
 };
 
 /// Inserts those of some [`rows`] whose id and idempotency key are new.
@@ -19,26 +20,29 @@ pub(super) const INSERT: &str = "INSERT INTO trilha_events \
     (id, tenant, name, idempotency_key, created, payload) \
     SELECT * FROM ? WHERE true ON CONFLICT DO NOTHING";
 
-/// Says of each new job whether it is stored under a lease.
-pub(super) type TakeLease<'a> = &'a mut (dyn FnMut(&Job) -> Option<Lease> + Send);
-
+#[derive(Default)]
 pub(super) struct Stored {
     /// Each event's id, or that of the earlier event with its idempotency key.
     pub(super) ids: Vec<String>,
     pub(super) claimed: Vec<Claimed>,
 }
 
+/// `riders` share its last trip.
 pub(super) async fn store(
     conn: &mut Conn<'_>,
     events: &[NewEvent],
     now: Timestamp,
     take_lease: TakeLease<'_>,
+    riders: Vec<Statement<'_>>,
 ) -> Result<Stored, Error> {
+    if events.is_empty() {
+        return conn.together(&riders).await.map(|_| Stored::default());
+    }
     // Writing before reading matters in a caller's SQLite transaction, which could not take the
     // write lock later if someone else had written since its first read.
     let rows = rows(events, now);
-    let listeners =
-        subscriptions::listeners(conn, Statement::inserts(INSERT, &rows), events).await?;
+    let inserts = conn.inserts(INSERT, &rows);
+    let listeners = subscriptions::listeners(conn, inserts, events).await?;
     let ids = ids_as_stored(conn, events).await?;
 
     let (mut batch, mut claimed) = (Vec::new(), Vec::new());
@@ -62,12 +66,12 @@ pub(super) async fn store(
             }
             batch.push(delivery);
             if batch.len() == CHUNK {
-                add_deliveries(conn, &batch, now).await?;
+                add_deliveries(conn, &batch, Vec::new(), now).await?;
                 batch.clear();
             }
         }
     }
-    add_deliveries(conn, &batch, now).await?;
+    add_deliveries(conn, &batch, riders, now).await?;
     Ok(Stored { ids, claimed })
 }
 
@@ -153,6 +157,7 @@ impl<'a> NewDelivery<'a> {
 pub(super) async fn add_deliveries(
     conn: &mut Conn<'_>,
     deliveries: &[NewDelivery<'_>],
+    riders: Vec<Statement<'_>>,
     now: Timestamp,
 ) -> Result<(), Error> {
     let (mut rows, mut pending) = (Vec::with_capacity(deliveries.len()), Vec::new());
@@ -172,5 +177,5 @@ pub(super) async fn add_deliveries(
     }
     let sql = "INSERT INTO trilha_deliveries \
                (id, subscription, tenant, event_id, state, retry_of, created) SELECT * FROM ?";
-    jobs::add(conn, Statement::inserts(sql, &rows), pending, now).await
+    jobs::add(conn, conn.inserts(sql, &rows), pending, riders, now).await
 }

@@ -1,59 +1,73 @@
 //! Records the results of jobs, and keeps the leases of those still running.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
-use super::conn::{CHUNK, Conn, Statement};
+use super::conn::{CHUNK, Conn};
 use super::jobs::{self, FRONT};
-use super::value::values;
+use super::statement::Statement;
+use super::value::{Value, values};
 use crate::Error;
 use crate::store::{DeliveryState, Finished, InboxState, Lane, Outcome, Round};
 
-pub(super) async fn record(conn: &mut Conn<'_>, round: &Round<'_>) -> Result<(), Error> {
-    let (mut attempts, mut retries) = (Vec::new(), Vec::new());
-    let mut ended: HashMap<_, Vec<&str>> = HashMap::new();
-    for Finished {
-        job,
-        attempt,
-        outcome,
-    } in round.finished
-    {
-        if let Some(attempt) = attempt {
-            attempts.push(values![
-                &job.id,
-                attempt.at,
-                attempt.duration.as_micros() as i64,
-                attempt.status,
-                attempt.error.as_ref(),
-                &attempt.response[..],
-            ]);
+/// A round's results, as rows.
+#[derive(Default)]
+pub(super) struct Results<'a> {
+    attempts: Vec<[Value<'a>; 6]>,
+    /// The jobs that are over, by their [`ending`].
+    ended: BTreeMap<(&'static str, &'static str), Vec<&'a str>>,
+    retried: Vec<&'a str>,
+    /// For each of `retried`, its id, when it is due and its place.
+    retries: Vec<[Value<'a>; 3]>,
+}
+
+impl<'a> Results<'a> {
+    pub(super) fn of(finished: &'a [Finished]) -> Self {
+        let mut results = Self::default();
+        for Finished {
+            job,
+            attempt,
+            outcome,
+        } in finished
+        {
+            if let Some(attempt) = attempt {
+                results.attempts.push(values![
+                    &job.id,
+                    attempt.at,
+                    attempt.duration.as_micros() as i64,
+                    attempt.status,
+                    attempt.error.as_ref(),
+                    &attempt.response[..],
+                ]);
+            }
+            if let Outcome::Retry { at, holds_lane } = *outcome {
+                let in_front = holds_lane && job.lane.is_ordered();
+                let place = if in_front { FRONT } else { at.as_millisecond() };
+                results.retried.push(&job.id);
+                results.retries.push(values![&job.id, at, place]);
+            } else {
+                let ending = ending(&job.lane, *outcome);
+                results.ended.entry(ending).or_default().push(&job.id);
+            }
         }
-        if let Outcome::Retry { at, holds_lane } = *outcome {
-            let in_front = holds_lane && job.lane.is_ordered();
-            let place = if in_front { FRONT } else { at.as_millisecond() };
-            retries.push((job.id.as_str(), values![&job.id, at, place]));
-        } else {
-            let ending = ending(&job.lane, *outcome);
-            ended.entry(ending).or_default().push(&job.id);
-        }
+        results
     }
 
-    let sql = "INSERT INTO trilha_attempts (job, at, micros, status, error, response) \
-               SELECT * FROM ?";
-    let mut ends = Vec::new();
-    for (ending, ids) in &ended {
-        ends.push(jobs::end(conn, *ending, ids, Some(round.owner)));
-    }
-    conn.together(Statement::inserts(sql, &attempts), ends)
-        .await?;
-    for chunk in retries.chunks(CHUNK) {
-        let (ids, rows): (Vec<_>, Vec<_>) = chunk.iter().cloned().unzip();
+    /// Records every attempt, and the outcomes of the jobs that `owner` still holds.
+    pub(super) fn statements(&self, conn: &Conn<'_>, owner: i64) -> Vec<Statement<'_>> {
+        let sql = "INSERT INTO trilha_attempts (job, at, micros, status, error, response) \
+                   SELECT * FROM ?";
+        let mut statements = conn.inserts(sql, &self.attempts);
+        for (ending, ids) in &self.ended {
+            statements.push(jobs::end(conn, *ending, ids, Some(owner)));
+        }
         let sql = "UPDATE trilha_jobs \
                    SET due = column2, place = column3, owner = NULL, failures = failures + 1 \
                    FROM ? WHERE id = column1 AND id IN ? AND owner = ?";
-        conn.execute(sql, &values![&rows[..], &ids[..], round.owner])
-            .await?;
+        for (rows, ids) in self.retries.chunks(CHUNK).zip(self.retried.chunks(CHUNK)) {
+            statements.push(Statement::new(sql, values![rows, ids, owner]));
+        }
+        statements
     }
-    Ok(())
 }
 
 /// The table of a job's subject, and the state that it is left in.

@@ -7,29 +7,40 @@ use bytes::Bytes;
 use jiff::Timestamp;
 
 use super::SqlStore;
-use super::conn::{Conn, Statement};
-use super::jobs::{self, NewJob};
+use super::conn::Conn;
+use super::jobs::{self, NewJob, TakeLease};
 use super::listing::page_of;
+use super::statement::Statement;
 use super::value::{Row, values};
 use super::writer::transact;
-use crate::store::{Arrival, InboxEntry, InboxFilter, InboxState, InboxStore, Lane, Paged, Paging};
+use crate::store::{
+    Arrival, Claimed, InboxEntry, InboxFilter, InboxState, InboxStore, Lane, Paged, Paging,
+};
 use crate::{Error, body};
 
 const PIECE: usize = 512 * 1024;
 const COLUMNS: &str = "id, provider, event_id, event_type, context, state, received, size";
 
-/// Stores those of `arrivals` whose key is new, each with its job, and says which those were.
+/// Stores those of `arrivals` whose key is new, each with its job, and takes `riders` along.
+/// Returns which were new, and the jobs that are stored under a lease.
 pub(super) async fn store(
     conn: &mut Conn<'_>,
     arrivals: &[Arrival],
     now: Timestamp,
-) -> Result<Vec<bool>, Error> {
+    take_lease: TakeLease<'_>,
+    riders: Vec<Statement<'_>>,
+) -> Result<(Vec<bool>, Vec<Claimed>), Error> {
     let fresh = insert_entries(conn, arrivals, now).await?;
     let (mut new_jobs, mut pieces, mut bytes) = (Vec::new(), Vec::new(), 0);
     let sql = "INSERT INTO trilha_inbox_pieces (entry, start, bytes) SELECT * FROM ?";
     for (Arrival { id, lane, body, .. }, _) in arrivals.iter().zip(&fresh).filter(|(_, new)| **new)
     {
-        new_jobs.push(NewJob::new(id.clone(), lane.clone(), body.len(), None));
+        let mut new = NewJob::new(id.clone(), lane.clone(), body.len(), None);
+        // Only the store knows whether an ordered lane has an earlier job, on whichever replica.
+        if !lane.is_ordered() {
+            new.lease = take_lease(&new.job);
+        }
+        new_jobs.push(new);
         for (index, piece) in body.chunks(PIECE).enumerate() {
             pieces.push(values![id, index * PIECE, piece]);
             bytes += piece.len();
@@ -39,8 +50,10 @@ pub(super) async fn store(
             }
         }
     }
-    jobs::add(conn, Statement::inserts(sql, &pieces), &new_jobs, now).await?;
-    Ok(fresh)
+    jobs::add(conn, conn.inserts(sql, &pieces), &new_jobs, riders, now).await?;
+    let leased = new_jobs.into_iter().filter(|new| new.lease.is_some());
+    let claimed = leased.map(|NewJob { job, .. }| Claimed { job, parcel: None });
+    Ok((fresh, claimed.collect()))
 }
 
 async fn insert_entries(
@@ -147,7 +160,7 @@ impl InboxStore for SqlStore {
                 replayed.push(NewJob::new(row.get(0)?, row.get(1)?, row.get(2)?, None));
             }
             replayed.sort_by(|a, b| a.job.id.cmp(&b.job.id));
-            jobs::add(conn, Vec::new(), &replayed, now).await?;
+            jobs::add(conn, Vec::new(), &replayed, Vec::new(), now).await?;
         });
         lanes.extend(replayed.into_iter().map(|new| new.job.lane));
         Ok(lanes)

@@ -7,7 +7,8 @@
 
 use jiff::Timestamp;
 
-use super::conn::{Conn, Statement};
+use super::conn::Conn;
+use super::statement::Statement;
 use super::value::{Value, values};
 use crate::Error;
 use crate::store::{Job, Lane};
@@ -59,19 +60,23 @@ impl<'a> NewJob<'a> {
     }
 }
 
-/// Inserts `jobs`, along with `subjects`: the rows that they are about.
+/// Says of each new job whether it is stored under a lease, which saves claiming it.
+pub(super) type TakeLease<'a> = &'a mut (dyn FnMut(&Job) -> Option<Lease> + Send);
+
+/// Inserts `jobs`. `subjects`, the rows that they are about, and `riders` share the trip.
 pub(super) async fn add<'a>(
     conn: &mut Conn<'_>,
     subjects: Vec<Statement<'_>>,
     jobs: impl IntoIterator<Item = &'a NewJob<'a>>,
+    riders: Vec<Statement<'_>>,
     now: Timestamp,
 ) -> Result<(), Error> {
     let rows: Vec<_> = jobs.into_iter().map(|job| job.row(now)).collect();
     let sql = "INSERT INTO trilha_jobs (id, lane, place, due, owner, event_id, size) \
                SELECT * FROM ?";
-    conn.together(subjects, Statement::inserts(sql, &rows))
-        .await
-        .map(drop)
+    let all = [subjects, conn.inserts(sql, &rows), riders];
+    let all: Vec<_> = all.into_iter().flatten().collect();
+    conn.together(&all).await.map(drop)
 }
 
 /// Deletes those of the jobs `ids` that `owner` holds (or, with none, that nobody holds), and
@@ -83,24 +88,19 @@ pub(super) fn end<'a>(
     owner: Option<i64>,
 ) -> Statement<'a> {
     let held = "FROM trilha_jobs WHERE id IN ? AND owner IS NOT DISTINCT FROM ?";
-    let (update, pending) = (
-        format!("UPDATE {table} SET state = '{state}'"),
-        "state = 'pending'",
-    );
-    let (sql, values) = if conn.is_postgres() {
-        // Row by row, since a planner that expects few pending rows would read them all.
-        let row = format!("SELECT ctid FROM {table} WHERE {pending} AND id = ended.id");
-        let sql = format!(
-            "WITH ended AS (DELETE {held} RETURNING id) \
-             {update} WHERE ctid = ANY(ARRAY(SELECT ({row}) FROM ended))"
-        );
-        (sql, values![ids, owner].into())
-    } else {
-        let sql = format!("{update} WHERE {pending} AND id IN (SELECT id {held}); DELETE {held}");
-        (sql, values![ids, owner, ids, owner].into())
-    };
-    let sql = sql.into();
-    Statement { sql, values }
+    let update = format!("UPDATE {table} SET state = '{state}'");
+    if !conn.is_postgres() {
+        let sql =
+            format!("{update} WHERE state = 'pending' AND id IN (SELECT id {held}); DELETE {held}");
+        return Statement::new(sql, values![ids, owner, ids, owner]);
+    }
+    // Row by row, since a planner that expects few pending rows would read them all.
+    let row = format!("SELECT ctid FROM {table} WHERE state = 'pending' AND id = ended.id");
+    let sql = format!("{update} WHERE ctid = ANY(ARRAY(SELECT ({row}) FROM now_{state} ended))");
+    Statement {
+        with: Some(format!("now_{state} AS (DELETE {held} RETURNING id)")),
+        ..Statement::new(sql, values![ids, owner])
+    }
 }
 
 /// Has PostgreSQL wake every replica for `lanes` when the transaction commits.

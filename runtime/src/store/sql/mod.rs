@@ -14,6 +14,7 @@ mod listing;
 mod migrate;
 mod pool;
 mod round;
+mod statement;
 mod subscriptions;
 mod upkeep;
 mod value;
@@ -95,7 +96,8 @@ impl SqlStore {
             None
         };
         let events = std::slice::from_ref(event);
-        let mut stored = events::store(&mut conn, events, now, &mut queue_for_later).await?;
+        let mut stored =
+            events::store(&mut conn, events, now, &mut queue_for_later, Vec::new()).await?;
         if conn.is_postgres() {
             jobs::notify(&mut conn, &std::mem::take(&mut lanes)).await?;
         }

@@ -9,10 +9,11 @@ use sqlx::pool::PoolOptions;
 use sqlx::postgres::PgListener;
 
 use super::claim::{self, NEXT_DUE};
+use super::finish::{self, Results};
 use super::jobs::{CHANNEL, Lease};
 use super::value::{Row, values};
 use super::writer::transact;
-use super::{Conn, Pool, SqlStore, events, finish, inbox};
+use super::{Conn, Pool, SqlStore, events, inbox};
 use crate::Error;
 use crate::store::{Admit, Attempt, Committed, Job, JobStore, Lane, Round};
 
@@ -95,15 +96,23 @@ async fn play(
         owner: round.owner,
         end: round.lease_end,
     };
-    let mut take_lease = |job: &Job| admit.fresh(job).then_some(lease);
-    let stored = events::store(conn, round.events, round.now, &mut take_lease).await?;
+    let take_lease = &mut |job: &Job| admit.fresh(job).then_some(lease);
+    let results = Results::of(round.finished);
+    let results = results.statements(conn, round.owner);
+    // Results lock rows that another replica's repeat would wait for, so they follow the last key.
+    let (early, late) = match round.arrivals {
+        [] => (results, Vec::new()),
+        _ => (Vec::new(), results),
+    };
+    let stored = events::store(conn, round.events, round.now, take_lease, early).await?;
+    let (fresh, claimed) = inbox::store(conn, round.arrivals, round.now, take_lease, late).await?;
     let mut committed = Committed {
         event_ids: stored.ids,
-        fresh: inbox::store(conn, round.arrivals, round.now).await?,
+        fresh,
         claimed: stored.claimed,
         drained: Vec::new(),
     };
-    finish::record(conn, round).await?;
+    committed.claimed.extend(claimed);
     finish::renew(conn, round).await?;
     claim::claim(conn, round, admit, &mut committed).await?;
     Ok(committed)

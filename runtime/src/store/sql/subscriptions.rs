@@ -3,7 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use super::conn::{Conn, Statement};
+use super::conn::Conn;
+use super::statement::Statement;
 use super::value::{Row, values};
 use crate::Error;
 use crate::store::{Lane, NewEvent, Subscription, SubscriptionSecrets};
@@ -111,9 +112,6 @@ pub(super) async fn listeners(
     events: &[NewEvent],
 ) -> Result<Listeners, Error> {
     let mut listeners = Listeners::default();
-    if events.is_empty() {
-        return Ok(listeners);
-    }
     let topics: BTreeSet<_> = events.iter().flat_map(topics_reached_by).collect();
     let topics: Vec<_> = topics.iter().map(String::as_str).collect();
     // Each form makes its engine start from the topics, whatever its statistics say.
@@ -122,14 +120,12 @@ pub(super) async fn listeners(
     } else {
         "trilha_subscriptions WHERE id = subscription AND"
     };
-    let select = Statement {
-        sql: format!(
-            "SELECT {COLUMNS}, topic FROM trilha_listeners CROSS JOIN {subscriptions} topic IN ?"
-        )
-        .into(),
-        values: values![&topics[..]].into(),
-    };
-    for row in conn.together(writes, vec![select]).await? {
+    let sql = format!(
+        "SELECT {COLUMNS}, topic FROM trilha_listeners CROSS JOIN {subscriptions} topic IN ?"
+    );
+    let select = Statement::new(sql, values![&topics[..]]);
+    let all: Vec<_> = writes.into_iter().chain([select]).collect();
+    for row in conn.together(&all).await? {
         let subscription = from_row(&row)?;
         let lane = Lane::of_subscription(&subscription.id);
         let of_topic = listeners.0.entry(row.get(13)?).or_default();

@@ -92,7 +92,7 @@ impl WebhookStore for SqlStore {
                 &events::rows(std::slice::from_ref(event), now),
             )
             .await?;
-            events::add_deliveries(conn, std::slice::from_ref(&delivery), now).await?;
+            events::add_deliveries(conn, std::slice::from_ref(&delivery), Vec::new(), now).await?;
         });
         Ok(delivery.job.job.id)
     }

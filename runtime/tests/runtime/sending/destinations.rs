@@ -1,9 +1,14 @@
 //! The address check at work. Whatever a broken check could dial here is on loopback.
 
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use axum::Router;
+use axum::http::Uri;
 use axum::response::Redirect;
-use trilha::testing::{Receiver, TestOptions};
+use tokio::io::{AsyncReadExt, AsyncWriteExt, copy_bidirectional};
+use tokio::net::{TcpListener, TcpStream};
+use trilha::testing::{Receiver, TestOptions, serve};
 use trilha::webhook::DeliveryState::{Delivered, Pending};
 use trilha::webhook::{NewSubscription, Options};
 
@@ -156,23 +161,73 @@ async fn a_redirect_is_a_failure_and_is_not_followed() {
     assert!(elsewhere.received().is_empty());
 }
 
+/// A proxy that tunnels every `CONNECT` to `receiver`. Returns its port, and what it was asked.
+async fn proxy_to(receiver: &Receiver) -> (u16, Arc<Mutex<Vec<String>>>) {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let (port, target) = (listener.local_addr().unwrap().port(), receiver.port());
+    let asked = Arc::new(Mutex::new(Vec::new()));
+    let log = Arc::clone(&asked);
+    tokio::spawn(async move {
+        loop {
+            let (mut client, mut head) = (listener.accept().await.unwrap().0, String::new());
+            while !head.ends_with("\r\n\r\n") {
+                head.push(client.read_u8().await.unwrap().into());
+            }
+            log.lock().unwrap().push(head);
+            client.write_all(b"HTTP/1.1 200 OK\r\n\r\n").await.unwrap();
+            let mut server = TcpStream::connect(("127.0.0.1", target)).await.unwrap();
+            tokio::spawn(async move { copy_bidirectional(&mut client, &mut server).await });
+        }
+    });
+    (port, asked)
+}
+
 #[tokio::test]
 async fn a_configured_proxy_carries_deliveries_whose_names_pass_the_check() {
-    let proxy = Receiver::start().await;
-    let sender = in_env(
-        "dev",
-        Options::default().proxy(format!("http://127.0.0.1:{}", proxy.port())),
-    )
-    .await;
+    let receiver = Receiver::start().await;
+    receiver.answer_with(|| async { [("connection", "close")] });
+    let (port, asked) = proxy_to(&receiver).await;
+    let proxy = format!(" http://user:p%40ss@127.0.0.1:{port}\n");
+    let sender = in_env("dev", Options::default().proxy(proxy)).await;
     assert_eq!(refusal(&sender, "http://localhost:1/").await, None);
     sender.emit_and_settle(1).await;
-    assert_eq!(proxy.received()[0].header("host"), "localhost:1");
+
+    let head = asked.lock().unwrap()[0].clone();
+    assert!(head.starts_with("CONNECT localhost:1 "), "{head}");
+    assert!(head.contains("Basic dXNlcjpwQHNz"), "{head}");
+    assert_eq!(receiver.received()[0].header("proxy-authorization"), "");
 
     sender.resolver().set("localhost", &[]);
     sender.emit_and_settle(2).await;
+    assert_eq!(sender.states().await, [Pending, Delivered]);
+    assert_eq!(asked.lock().unwrap().len(), 1);
+}
+
+#[tokio::test]
+async fn a_proxy_that_is_no_url_stops_the_start() {
+    for proxy in ["", "proxy.internal", "socks5://127.0.0.1:1"] {
+        let site = site(Options::default().proxy(proxy));
+        let error = TestOptions::default().try_start(site).await.err().unwrap();
+        assert!(error.to_string().contains("proxy must be a URL"), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn a_path_and_query_arrive_as_typed_and_a_fragment_does_not() {
+    let echo = Router::new().fallback(|uri: Uri| async move { uri.to_string() });
+    let (address, _server) = serve(echo).await;
+    let sender = in_env("dev", Options::default()).await;
+    let url = format!("http://{address}/ação/a b|c^{{}}?x=[1]&y={{`|\\^}}#part");
+    assert_eq!(refusal(&sender, &url).await, None);
+    sender.emit_and_settle(1).await;
+
+    let attempt = sender.newest().await.attempts.remove(0);
     assert_eq!(
-        (proxy.received().len(), sender.states().await),
-        (1, vec![Pending, Delivered])
+        (attempt.error, String::from_utf8(attempt.response).unwrap()),
+        (
+            None,
+            "/a%C3%A7%C3%A3o/a%20b|c%5E%7B%7D?x=[1]&y={`|\\^}".into()
+        )
     );
 }
 
