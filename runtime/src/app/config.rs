@@ -51,7 +51,7 @@ impl Config {
     }
 
     /// Reads `vars` alone.
-    pub fn from_vars(mut vars: HashMap<String, String>) -> Result<Self, Error> {
+    pub(crate) fn from_vars(mut vars: HashMap<String, String>) -> Result<Self, Error> {
         vars.retain(|_, value| {
             *value = value.trim().to_owned();
             !value.is_empty()
@@ -140,6 +140,7 @@ fn read_dotenv(path: &Path) -> Result<HashMap<String, String>, Error> {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(HashMap::new()),
         Err(error) => return Err(Error::Config(format!("cannot read .env: {error}"))),
     };
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let mut vars = HashMap::new();
     let mut last = String::from("its start");
     for entry in dotenvy::from_read_iter(text.trim_start_matches('\u{feff}').as_bytes()) {
@@ -153,4 +154,20 @@ fn read_dotenv(path: &Path) -> Result<HashMap<String, String>, Error> {
         vars.insert(name, value);
     }
     Ok(vars)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::read_dotenv;
+
+    #[test]
+    fn a_dotenv_reads_the_same_however_it_was_saved() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let expected = [("A", "1"), ("B", "two\nlines")].map(|(a, b)| (a.into(), b.into()));
+        for (start, ending) in [("", "\n"), ("\u{feff}", "\r\n"), ("", "\r")] {
+            let text = "# note\nA=1\nB='two\nlines'\n".replace('\n', ending);
+            std::fs::write(&file, [start, &text].concat()).unwrap();
+            assert_eq!(read_dotenv(file.path()).unwrap(), expected.clone().into());
+        }
+    }
 }
