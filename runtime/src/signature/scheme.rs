@@ -193,8 +193,8 @@ impl Scheme {
         Ok(signature)
     }
 
-    /// Checks what can be checked before the body is read, and returns the signed id and time.
-    pub fn check_headers<'h>(
+    /// Returns the signed id and time, if the headers are there and not stale.
+    fn check_headers<'h>(
         &self,
         headers: &'h HeaderMap,
         now: Timestamp,

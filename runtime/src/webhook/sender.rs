@@ -39,7 +39,7 @@ impl Worker for Sender {
         Limits {
             lane_start: 2,
             lane_max: 64,
-            jobs: 360,
+            jobs: 288,
             bytes: 8 << 20,
         }
     }

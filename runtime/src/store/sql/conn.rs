@@ -8,8 +8,8 @@ use super::value::{Row, Value};
 use super::{bind, direct};
 use crate::Error;
 
-/// Rows in one `INSERT`.
-pub(super) const CHUNK: usize = 256;
+/// Rows in one statement. SQLite keeps a program in memory for each number up to this.
+pub(super) const CHUNK: usize = 128;
 /// A server that vanished without closing the socket would otherwise be awaited for ever.
 const SERVER_TIMEOUT: Duration = Duration::from_secs(15);
 

@@ -15,6 +15,8 @@ use crate::store::{
     Claimed, DeliveryState, Lane, NewEvent, Parcel, Subscription, SubscriptionState, new_id,
 };
 
+/// Deliveries held in memory before they are written, however many subscriptions listen.
+const FAN_OUT_STEP: usize = 1024;
 /// Inserts those of some [`rows`] whose id and idempotency key are new.
 pub(super) const INSERT: &str = "INSERT INTO trilha_events \
     (id, tenant, name, idempotency_key, created, payload) \
@@ -65,7 +67,7 @@ pub(super) async fn store(
                 });
             }
             batch.push(delivery);
-            if batch.len() == CHUNK {
+            if batch.len() == FAN_OUT_STEP {
                 add_deliveries(conn, &batch, Vec::new(), now).await?;
                 batch.clear();
             }
