@@ -2,6 +2,7 @@
 
 import statistics
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack
 
 from rig import build, load, probe
@@ -22,16 +23,24 @@ def measure(receiver: Receiver, engine: str, urls: list[str], replicas: int = 1,
 
 
 def headline() -> None:
+    """The floor and the cases take turns, so that a drift in the machine's speed reaches them all."""
     build.sender()
+    floors: list[float] = []
+    runs: dict[tuple[int, str], list[tuple[float, float]]] = {(endpoints, engine): [] for endpoints in (1, 10) for engine in ENGINES}
     with Receiver() as receiver:
-        floor = load.floor(receiver)
-        report("floor: wrk straight to the receiver", f"{floor:,.0f}/s")
-        for endpoints in (1, 10):
-            for engine in ENGINES:
-                rates, peaks = zip(*(measure(receiver, engine, [receiver.url] * endpoints) for _ in range(3)))
-                rate = statistics.median(rates)
-                spread = f"({min(rates):,.0f} to {max(rates):,.0f})"
-                report(f"endpoints: {endpoints}, {engine}", f"{rate:,.0f}/s {spread}, {rate / floor:.1%} of the floor, {max(peaks):.0f} MiB")
+        for _ in range(3):
+            floors.append(load.floor(receiver))
+            for (endpoints, engine), results in runs.items():
+                results.append(measure(receiver, engine, [receiver.url] * endpoints))
+    report("floor: wrk straight to the receiver", with_spread(floors))
+    for (endpoints, engine), results in runs.items():
+        rates, peaks = zip(*results)
+        share = statistics.median(rates) / statistics.median(floors)
+        report(f"endpoints: {endpoints}, {engine}", f"{with_spread(rates)}, {share:.1%} of the floor, {max(peaks):.1f} MiB")
+
+
+def with_spread(rates: Sequence[float]) -> str:
+    return f"{statistics.median(rates):,.0f}/s ({min(rates):,.0f} to {max(rates):,.0f})"
 
 
 def latency() -> None:

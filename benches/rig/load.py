@@ -1,7 +1,6 @@
 """Load, from wrk."""
 
 import re
-import statistics
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -46,8 +45,8 @@ def posting(size: int) -> str:
 
 
 def floor(receiver: Receiver) -> float:
-    """Requests a second from wrk straight to the receiver: the median of three runs."""
-    return statistics.median(wrk(receiver.url, posting(1024), 3).count / 3 for _ in range(3))
+    """Requests a second from wrk straight to the receiver."""
+    return wrk(receiver.url, posting(1024)).count / SECONDS
 
 
 @dataclass
