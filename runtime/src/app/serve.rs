@@ -22,14 +22,7 @@ impl Site {
     ///
     /// Logs go to stderr, filtered by `RUST_LOG`, unless `main` has set up its own.
     pub fn run(self) -> ExitCode {
-        // A commit's answers and deliveries come through the global queue, where busy workers look
-        // only now and then unless told otherwise.
-        let mut runtime = tokio::runtime::Builder::new_multi_thread();
-        let runtime = runtime
-            .enable_all()
-            .global_queue_interval(2)
-            .build()
-            .map_err(Into::into);
+        let runtime = tokio::runtime::Runtime::new().map_err(Into::into);
         match runtime.and_then(|runtime| runtime.block_on(serve(self))) {
             Ok(()) => ExitCode::SUCCESS,
             Err(error) => {

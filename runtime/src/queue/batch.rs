@@ -2,7 +2,7 @@
 
 use super::Reply;
 use crate::Error;
-use crate::store::{Arrival, Finished, Lane, NewEvent};
+use crate::store::{Arrival, Finished, NewEvent};
 
 const MAX_ITEMS: usize = 1024;
 /// Drivers copy what they write, so this bounds the memory of a commit.
@@ -14,7 +14,6 @@ pub(super) struct Batch {
     pub(super) arrivals: Vec<Arrival>,
     pub(super) finished: Vec<Finished>,
     pub(super) renew: Vec<String>,
-    pub(super) wanted: Vec<(Lane, usize)>,
     emitters: Vec<Reply<String>>,
     /// Each with the number of its arrivals.
     receivers: Vec<(Reply<Vec<bool>>, usize)>,
@@ -50,7 +49,6 @@ impl Batch {
             && self.receivers.is_empty()
             && self.finished.is_empty()
             && self.renew.is_empty()
-            && self.wanted.is_empty()
     }
 
     /// Tells the callers that their work is on disk. One that has left loses nothing.

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::FutureExt;
@@ -17,7 +18,7 @@ use super::workers::Workers;
 use super::{LEASE, Message, Queue, Reply, TICK, watch};
 use crate::Error;
 use crate::secret::random_bytes;
-use crate::store::{Committed, Finished, Lane, Outcome, Round};
+use crate::store::{Admit, Committed, Finished, Job, Lane, Outcome, Round};
 
 /// How long a lane rests when another replica has its due jobs locked.
 const CONTENDED_PAUSE: Duration = Duration::from_millis(10);
@@ -31,6 +32,8 @@ pub(super) struct Engine {
     /// Jobs whose tasks have not reported yet.
     running: usize,
     batch: Batch,
+    /// The lanes that the commit under way claims from, unless it makes no claims.
+    wanted: Option<Vec<(Lane, usize)>>,
     /// Lanes that come due before the next scan would find them.
     timers: Timers<Timestamp>,
     /// Lanes that are out of turn until that moment.
@@ -52,6 +55,7 @@ impl Engine {
             workers: Workers::default(),
             running: 0,
             batch: Batch::default(),
+            wanted: None,
             timers: Timers::new(),
             paused: Timers::new(),
             unrecorded: Unrecorded::default(),
@@ -63,11 +67,7 @@ impl Engine {
 
     pub(super) async fn run(mut self) {
         loop {
-            while !self.batch.is_full()
-                && let Ok(message) = self.inbox.try_recv()
-            {
-                self.handle(message);
-            }
+            self.read_inbox();
             self.record_again().await;
             if self.next_round().await {
                 continue;
@@ -84,6 +84,14 @@ impl Engine {
         }
     }
 
+    fn read_inbox(&mut self) {
+        while !self.batch.is_full()
+            && let Ok(message) = self.inbox.try_recv()
+        {
+            self.handle(message);
+        }
+    }
+
     fn handle(&mut self, message: Message) {
         match message {
             Message::Start(workers) if workers.is_empty() => {}
@@ -94,13 +102,7 @@ impl Engine {
                 tokio::spawn(watch::watch(self.queue.clone()));
             }
             Message::Emit(event, reply) => self.batch.add_event(event, reply),
-            Message::Receive(arrivals, reply) => {
-                // Claims come last in a round, so the one that stores these can also claim them.
-                for arrival in arrivals.iter().filter(|new| new.lane.is_ordered()) {
-                    self.workers.mark_waiting(&arrival.lane);
-                }
-                self.batch.add_arrivals(arrivals, reply);
-            }
+            Message::Receive(arrivals, reply) => self.batch.add_arrivals(arrivals, reply),
             Message::Due(lanes) => {
                 for (lane, due) in lanes {
                     self.look_at(lane, due);
@@ -108,9 +110,7 @@ impl Engine {
             }
             Message::Finished(finished) => {
                 self.running -= 1;
-                if let Some(lanes) = self.workers.lanes(&finished.job.lane) {
-                    lanes.learn(&finished.job.lane, finished.outcome == Outcome::Done);
-                }
+                self.workers.finished(&finished);
                 self.batch.finished.push(finished);
             }
             Message::Abandoned(job) => {
@@ -163,18 +163,24 @@ impl Engine {
             self.workers.requeue(lane);
         }
         let mut batch = std::mem::take(&mut self.batch);
+        // Claims come last in a round, so the one that stores these can also claim them.
+        for arrival in batch.arrivals.iter().filter(|new| new.lane.is_ordered()) {
+            self.workers.mark_waiting(&arrival.lane);
+        }
         for finished in &batch.finished {
-            self.workers.release(&finished.job);
+            self.workers.recording(&finished.job);
         }
         if now >= self.renew_at {
             self.renew_at = now + TICK;
             batch.renew.extend(self.workers.held().iter().cloned());
             self.workers.forget_idle();
         }
-        batch.wanted = self.workers.plan();
-        if batch.is_empty() {
+        // Planning now keeps new jobs from taking the room of those that have waited.
+        let wanted = self.workers.plan();
+        if batch.is_empty() && wanted.is_empty() {
             return false;
         }
+        self.wanted = Some(wanted);
         if !self.commit(&mut batch).await {
             let give_up = self.queue.clock.now() + LEASE;
             for finished in batch.finished {
@@ -220,10 +226,11 @@ impl Engine {
             arrivals: &batch.arrivals,
             finished: &batch.finished,
             renew: &batch.renew,
-            wanted: &batch.wanted,
         };
-        let commit = self.queue.store.commit(&round, &mut self.workers);
-        let result = AssertUnwindSafe(commit).catch_unwind().await;
+        let store = Arc::clone(&self.queue.store);
+        let result = AssertUnwindSafe(store.commit(&round, self))
+            .catch_unwind()
+            .await;
         let result = result.unwrap_or_else(|_| Err(Error::Storage("the store panicked".into())));
 
         self.failed = result.is_err();
@@ -237,7 +244,7 @@ impl Engine {
                 for job in self.workers.take_admitted().values().flatten() {
                     self.workers.release(job);
                 }
-                for (lane, _) in batch.wanted.drain(..) {
+                for (lane, _) in self.wanted.take().unwrap_or_default() {
                     self.paused.set(Instant::now() + FAILED_PAUSE, lane);
                 }
             }
@@ -246,9 +253,13 @@ impl Engine {
     }
 
     fn follow_up(&mut self, batch: &mut Batch, committed: Committed, now: Timestamp) {
-        batch.acknowledge(committed.event_ids, &committed.fresh);
+        // Jobs go before answers: callers who got ahead of them would build a backlog, which
+        // costs more to work off than to avoid.
         self.running += committed.claimed.len();
-        self.workers.spawn(committed.claimed, &self.queue, now);
+        for claimed in committed.claimed {
+            self.workers.spawn(claimed, &self.queue, now);
+        }
+        batch.acknowledge(committed.event_ids, &committed.fresh);
         for finished in &batch.finished {
             if let Outcome::Retry { at, .. } = finished.outcome {
                 self.look_at(finished.job.lane.clone(), at);
@@ -257,7 +268,7 @@ impl Engine {
 
         let admitted = self.workers.take_admitted();
         let drained: HashMap<_, _> = committed.drained.into_iter().collect();
-        for (lane, _) in batch.wanted.drain(..) {
+        for (lane, _) in self.wanted.take().unwrap_or_default() {
             match drained.get(&lane) {
                 Some(next) if next.is_none_or(|next| next > now) => {
                     if let Some(lanes) = self.workers.lanes(&lane) {
@@ -272,5 +283,21 @@ impl Engine {
                 _ => self.paused.set(Instant::now() + CONTENDED_PAUSE, lane),
             }
         }
+    }
+}
+
+impl Admit for Engine {
+    fn wanted(&mut self) -> Vec<(Lane, usize)> {
+        self.read_inbox();
+        self.wanted = self.wanted.take().map(|early| self.workers.replan(early));
+        self.wanted.clone().unwrap_or_default()
+    }
+
+    fn stored(&mut self, job: &Job) -> bool {
+        self.workers.admit_planned(job)
+    }
+
+    fn fresh(&mut self, job: &Job) -> bool {
+        self.workers.admit_fresh(job)
     }
 }

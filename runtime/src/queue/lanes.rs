@@ -73,6 +73,11 @@ impl Lanes {
         self.turns.push_back(lane);
     }
 
+    /// Takes a lane out of the plan, and gives it its turn back.
+    pub(super) fn unplan(&mut self, lane: Lane) {
+        self.turns.push_front(lane);
+    }
+
     /// Notes that a planned lane has no due jobs left.
     pub(super) fn mark_drained(&mut self, lane: &Lane) {
         let state = self.state(lane);
@@ -270,6 +275,18 @@ mod tests {
         }
         lanes.plan(&mut wanted);
         assert_eq!(Vec::from_iter(wanted.iter().map(|w| w.1)), [4, 4, 4]);
+    }
+
+    #[test]
+    fn a_plan_that_is_made_again_keeps_the_order_of_turns() {
+        let (mut lanes, mut early, mut late) = (Lanes::new(LIMITS), Vec::new(), Vec::new());
+        for name in 0..100 {
+            lanes.mark_waiting(&job(&name.to_string(), 0).lane);
+        }
+        lanes.plan(&mut early);
+        (early.iter().rev()).for_each(|(lane, _)| lanes.unplan(lane.clone()));
+        lanes.plan(&mut late);
+        assert_eq!((late.len(), late), (12, early));
     }
 
     #[test]

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 
 use super::lanes::Lanes;
 use super::{Message, Queue, Worker};
-use crate::store::{Admit, Attempt, Claimed, Finished, Job, Lane, Outcome};
+use crate::store::{Attempt, Claimed, Finished, Job, Lane, Outcome};
 
 /// How many times a job may be claimed to no result before it is given up: it may be the cause.
 const MAX_INTERRUPTIONS: usize = 20;
@@ -18,7 +18,7 @@ const MAX_INTERRUPTIONS: usize = 20;
 #[derive(Default)]
 pub(super) struct Workers {
     by_name: Vec<(String, Arc<dyn Worker>, Lanes)>,
-    /// The jobs that take up capacity here: running, or with a result that is not yet recorded.
+    /// The jobs under this process's lease: running, or with a result that is not yet recorded.
     held: HashSet<String>,
     /// The jobs admitted in the current round.
     admitted: HashMap<Lane, Vec<Job>>,
@@ -61,6 +61,16 @@ impl Workers {
         wanted
     }
 
+    /// Plans afresh, in place of `earlier`.
+    pub(super) fn replan(&mut self, earlier: Vec<(Lane, usize)>) -> Vec<(Lane, usize)> {
+        for (lane, _) in earlier.into_iter().rev() {
+            if let Some(lanes) = self.lanes(&lane) {
+                lanes.unplan(lane);
+            }
+        }
+        self.plan()
+    }
+
     pub(super) fn forget_idle(&mut self) {
         for (_, _, lanes) in &mut self.by_name {
             lanes.forget_idle();
@@ -85,25 +95,48 @@ impl Workers {
         }
     }
 
+    /// Notes how a job ended. It makes room at once, unless the next in its lane must wait until
+    /// the result is [recorded](Self::recording).
+    pub(super) fn finished(&mut self, Finished { job, outcome, .. }: &Finished) {
+        if let Some(lanes) = self.lanes(&job.lane) {
+            lanes.learn(&job.lane, *outcome == Outcome::Done);
+            if !job.lane.is_ordered() {
+                lanes.release(job);
+            }
+        }
+    }
+
+    /// Lets go of a [finished](Self::finished) job, whose result is in the coming commit.
+    pub(super) fn recording(&mut self, job: &Job) {
+        if job.lane.is_ordered() {
+            self.release(job);
+        } else {
+            self.held.remove(&job.id);
+        }
+    }
+
     /// Ends a round, and returns what it admitted.
     pub(super) fn take_admitted(&mut self) -> HashMap<Lane, Vec<Job>> {
         std::mem::take(&mut self.admitted)
     }
 
-    /// Runs each claimed job in a task of its own, which reports to `queue`.
-    pub(super) fn spawn(&self, claimed: Vec<Claimed>, queue: &Queue, now: Timestamp) {
-        let task = |claimed: Claimed| {
-            let mut workers = self.by_name.iter();
-            let worker = workers.find(|(name, ..)| name == claimed.job.lane.worker());
-            let (_, worker, _) = worker.expect("only a worker's jobs are admitted");
-            let (worker, messages) = (Arc::clone(worker), queue.messages.clone());
-            async move { drop(messages.send(run(&*worker, claimed, now).await)) }
-        };
-        let tasks: Vec<_> = claimed.into_iter().map(task).collect();
-        // From outside the runtime, each spawn would take its shared lock and wake a thread.
-        if !tasks.is_empty() {
-            tokio::spawn(async { tasks.into_iter().for_each(|task| drop(tokio::spawn(task))) });
-        }
+    /// Runs a claimed job in a task of its own, which reports to `queue`.
+    pub(super) fn spawn(&self, claimed: Claimed, queue: &Queue, now: Timestamp) {
+        let mut workers = self.by_name.iter();
+        let worker = workers.find(|(name, ..)| name == claimed.job.lane.worker());
+        let (_, worker, _) = worker.expect("only a worker's jobs are admitted");
+        let (worker, messages) = (Arc::clone(worker), queue.messages.clone());
+        tokio::spawn(async move {
+            let _ = messages.send(run(&*worker, claimed, now).await);
+        });
+    }
+
+    pub(super) fn admit_planned(&mut self, job: &Job) -> bool {
+        self.admit(job, Lanes::admit_planned)
+    }
+
+    pub(super) fn admit_fresh(&mut self, job: &Job) -> bool {
+        self.admit(job, Lanes::admit_fresh)
     }
 
     fn admit(&mut self, job: &Job, decide: fn(&mut Lanes, &Job) -> bool) -> bool {
@@ -119,16 +152,6 @@ impl Workers {
             of_lane.push(job.clone());
         }
         admitted
-    }
-}
-
-impl Admit for Workers {
-    fn stored(&mut self, job: &Job) -> bool {
-        self.admit(job, Lanes::admit_planned)
-    }
-
-    fn fresh(&mut self, job: &Job) -> bool {
-        self.admit(job, Lanes::admit_fresh)
     }
 }
 

@@ -161,8 +161,6 @@ pub struct Round<'a> {
     pub finished: &'a [Finished],
     /// Jobs whose leases to extend.
     pub renew: &'a [String],
-    /// Lanes to claim due jobs from, and how many at most.
-    pub wanted: &'a [(Lane, usize)],
 }
 
 /// What a [`Round`] came to.
@@ -180,6 +178,10 @@ pub struct Committed {
 
 /// Decides, during a [`Round`], which jobs this process takes on.
 pub trait Admit: Send {
+    /// Lanes to claim due jobs from, and how many at most. It is asked once, after the round's
+    /// writes: the later, the more running jobs have made room.
+    fn wanted(&mut self) -> Vec<(Lane, usize)>;
+
     /// Whether to lease a due job of a wanted lane.
     fn stored(&mut self, job: &Job) -> bool;
 

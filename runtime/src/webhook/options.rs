@@ -63,7 +63,7 @@ impl Options {
         self
     }
 
-    /// Sends through an HTTP proxy. Names are still checked before each request, but it is the
+    /// Tunnels through an HTTP proxy. Names are still checked before each tunnel, but it is the
     /// proxy that dials, so it must refuse internal addresses too.
     pub fn proxy(self, url: impl Into<String>) -> Self {
         let proxy = Some(url.into());

@@ -34,12 +34,13 @@ pub(super) struct Sender {
 
 #[async_trait]
 impl Worker for Sender {
-    /// With the reserve, the sockets stay under the usual limit of 1,024 open files.
+    /// Each open connection takes about 35 KiB. With the reserve, the sockets stay under the usual
+    /// limit of 1,024 open files.
     fn limits(&self) -> Limits {
         Limits {
             lane_start: 2,
             lane_max: 64,
-            jobs: 288,
+            jobs: 320,
             bytes: 8 << 20,
         }
     }

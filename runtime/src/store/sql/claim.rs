@@ -28,10 +28,11 @@ pub(super) async fn claim(
     admit: &mut dyn Admit,
     committed: &mut Committed,
 ) -> Result<(), Error> {
-    let contended = lock_ordered_lanes(conn, round.wanted).await?;
+    let wanted = &admit.wanted();
+    let contended = lock_ordered_lanes(conn, wanted).await?;
     // SQLite takes one limit for all the lanes of a statement.
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (lane, count) in round.wanted {
+    for (lane, count) in wanted {
         if !contended.contains(lane) {
             let limit = if conn.is_postgres() { 0 } else { *count };
             let group = groups.entry((lane.is_ordered(), limit)).or_default();
@@ -50,7 +51,7 @@ pub(super) async fn claim(
     }
 
     let (mut taken, mut drained) = (Vec::new(), Vec::new());
-    for (lane, count) in round.wanted {
+    for (lane, count) in wanted {
         let mut candidates = found.remove(lane).unwrap_or_default();
         candidates.sort_by_key(|candidate| candidate.order);
         let (available, before) = (candidates.len(), taken.len());
