@@ -300,4 +300,8 @@ impl Admit for Engine {
     fn fresh(&mut self, job: &Job) -> bool {
         self.workers.admit_fresh(job)
     }
+
+    fn has_more(&self) -> bool {
+        !self.batch.is_empty()
+    }
 }

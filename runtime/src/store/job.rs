@@ -188,6 +188,9 @@ pub trait Admit: Send {
     /// Whether a job made in this round, in an unordered lane, is stored already leased, which
     /// saves claiming it.
     fn fresh(&mut self, job: &Job) -> bool;
+
+    /// Whether the next round has work already, and so begins as soon as this one ends.
+    fn has_more(&self) -> bool;
 }
 
 /// The queue's part of a [`Store`](super::Store).

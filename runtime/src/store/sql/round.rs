@@ -12,7 +12,6 @@ use super::claim::{self, NEXT_DUE};
 use super::finish::{self, Results};
 use super::jobs::{CHANNEL, Lease};
 use super::value::{Row, values};
-use super::writer::transact;
 use super::{Conn, Pool, SqlStore, events, inbox};
 use crate::Error;
 use crate::store::{Admit, Attempt, Committed, Job, JobStore, Lane, Round};
@@ -26,7 +25,12 @@ impl JobStore for SqlStore {
         let directly = async |conn: &mut Conn<'_>| play(conn, round, admit).await;
         let committed = match self.writer.transact_directly(directly).await {
             Some(committed) => committed?,
-            None => transact!(self, |conn| play(conn, round, admit).await?),
+            None => {
+                let mut tx = self.writer.begin().await?;
+                let committed = play(&mut tx.conn(), round, admit).await?;
+                tx.commit(admit.has_more()).await?;
+                committed
+            }
         };
         self.sweep_after(round.finished.len());
         Ok(committed)

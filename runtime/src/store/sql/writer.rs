@@ -4,6 +4,7 @@
 //! our own writes never compete for SQLite's.
 
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
 use tokio::sync::{Mutex, MutexGuard};
 
@@ -13,8 +14,12 @@ use super::pool::{BY_INDEX, Pool, SQLITE_WRITER_PRAGMAS, Session};
 use crate::Error;
 
 /// The timeout frees the locks of a replica that stalls half-way.
-const BEGIN_POSTGRES: &str = "BEGIN ISOLATION LEVEL READ COMMITTED; \
-    SET LOCAL synchronous_commit = on; SET LOCAL idle_in_transaction_session_timeout = '15s'";
+static BEGIN_POSTGRES: LazyLock<String> = LazyLock::new(|| {
+    format!(
+        "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL synchronous_commit = on; \
+         SET LOCAL idle_in_transaction_session_timeout = '15s'; {BY_INDEX}"
+    )
+});
 
 #[derive(Debug)]
 pub(super) struct Writer {
@@ -29,6 +34,8 @@ pub(super) struct Writer {
 #[derive(Debug, Default)]
 struct Kept {
     session: Option<Session>,
+    /// The session is in a transaction that has done nothing yet.
+    begun: bool,
     direct: Option<rusqlite::Connection>,
 }
 
@@ -63,10 +70,10 @@ impl Writer {
     /// Waits for this caller's turn, and starts a write transaction.
     pub(super) async fn begin(&self) -> Result<Tx<'_>, Error> {
         let mut kept = self.kept.lock().await;
-        let open = kept.session.take();
+        let (open, begun) = (kept.session.take(), std::mem::take(&mut kept.begun));
         let mut tx = Tx { kept, open };
         // The server may have closed the kept connection since it was last used.
-        if tx.open.is_none() || tx.start().await.is_err() {
+        if !begun && (tx.open.is_none() || tx.start().await.is_err()) {
             tx.open = Some(self.connect().await?);
             tx.start().await?;
         }
@@ -104,15 +111,18 @@ impl Tx<'_> {
         self.open.as_mut().expect("open until it ends").conn()
     }
 
-    pub(super) async fn commit(mut self) -> Result<(), Error> {
-        self.control("COMMIT", "COMMIT").await?;
+    /// `chain` promises another transaction at once, which on PostgreSQL then begins on this trip.
+    pub(super) async fn commit(mut self, chain: bool) -> Result<(), Error> {
+        let chain = chain && self.conn().is_postgres();
+        let next = if chain { &BEGIN_POSTGRES } else { "" };
+        self.control("COMMIT", &format!("COMMIT; {next}")).await?;
         self.kept.session = self.open.take().filter(|session| !session.is_lent());
+        self.kept.begun = chain;
         Ok(())
     }
 
     async fn start(&mut self) -> Result<(), Error> {
-        self.control("BEGIN IMMEDIATE", &format!("{BEGIN_POSTGRES}; {BY_INDEX}"))
-            .await
+        self.control("BEGIN IMMEDIATE", &BEGIN_POSTGRES).await
     }
 
     async fn control(&mut self, sqlite: &str, postgres: &str) -> Result<(), Error> {
@@ -140,7 +150,7 @@ macro_rules! transact {
         let mut tx = $store.writer.begin().await?;
         let $conn = &mut tx.conn();
         let value = $body;
-        tx.commit().await?;
+        tx.commit(false).await?;
         value
     }};
 }
