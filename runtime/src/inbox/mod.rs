@@ -10,6 +10,7 @@
 //! | storage down, or the secret not set up | 503 |
 
 mod body;
+mod entry;
 mod event;
 mod handoff;
 mod intake;
@@ -27,12 +28,12 @@ use axum::extract::{FromRequestParts, Request};
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 
+pub use self::entry::{Detail, Entry, Filter, Replayed, Try};
 #[cfg(feature = "whatsapp")]
 pub(crate) use self::event::sha256_hex;
 pub use self::event::{Event, GiveUp};
 use self::intake::Intake;
 pub use self::json::Json;
-pub use self::manage::{Detail, Entry, Filter, Replayed, Try};
 pub use self::provider::{Handshake, Incoming, Item, Provider, Reading, Unreadable};
 pub use self::refusals::{Cause, Refused};
 pub use self::sample::Sample;

@@ -3,12 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use bytes::Bytes;
-use http_body_util::BodyExt;
 use rustls::crypto::CryptoProvider;
 
 use crate::Error;
-use crate::error::BoxError;
 
 pub(super) const USER_AGENT: &str = "Trilha";
 pub(super) const IDLE_TIMEOUT: Duration = Duration::from_secs(20);
@@ -24,8 +21,10 @@ pub(super) fn tls_provider() -> Arc<CryptoProvider> {
 }
 
 /// Appends the first `limit` bytes of an answer's body to `start`, and leaves the rest unread.
+#[cfg(any(feature = "webhooks", feature = "whatsapp"))]
 pub(crate) async fn read_start(
-    mut body: impl BodyExt<Data = Bytes, Error: Into<BoxError>> + Unpin,
+    mut body: impl http_body_util::BodyExt<Data = bytes::Bytes, Error: Into<crate::error::BoxError>>
+    + Unpin,
     limit: usize,
     start: &mut Vec<u8>,
 ) -> Result<(), Error> {

@@ -19,5 +19,7 @@ pub use self::address::{Policy, Reach, parse_url, reach};
 pub use self::client::Client;
 #[cfg(feature = "webhooks")]
 pub(crate) use self::courier::{Courier, post_to};
-pub(crate) use self::exchange::{describe, read_start};
+pub(crate) use self::exchange::describe;
+#[cfg(any(feature = "webhooks", feature = "whatsapp"))]
+pub(crate) use self::exchange::read_start;
 pub use self::guard::Guard;

@@ -24,6 +24,7 @@
 
 #[cfg(feature = "webhooks-api")]
 pub mod api;
+mod credentials;
 mod deliveries;
 mod emit;
 mod event;
@@ -41,12 +42,13 @@ use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use prometheus::{IntCounterVec, Opts};
 
+pub use self::credentials::{Credentials, Overlap, Signing};
 pub use self::deliveries::DeliveryDetail;
 pub use self::emit::{Emission, PAYLOAD_LIMIT};
 pub use self::event::{Event, EventKind, Events};
 pub use self::options::{DisabledBecause, Options};
 pub(crate) use self::practice::PATH as PRACTICE_PATH;
-pub use self::subscriptions::{Credentials, NewSubscription, Overlap, Signing, parse_since};
+pub use self::subscriptions::{NewSubscription, parse_since};
 pub use crate::queue::Schedule;
 use crate::store::Lane;
 pub use crate::store::{

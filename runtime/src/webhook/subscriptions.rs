@@ -2,49 +2,24 @@
 
 use std::time::Duration;
 
-use base64::Engine as _;
-use base64::engine::general_purpose::STANDARD;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::Hooks;
+use super::credentials::{Credentials, Overlap, Signing, generate};
 use super::emit::check_key;
 use crate::lang::phrase;
-use crate::secret::random_bytes;
-use crate::signature::SigningKey;
 use crate::store::{
     Health, Lane, Paged, Paging, Subscription, SubscriptionChange, SubscriptionSecrets,
-    SubscriptionState, new_id, word_enum,
+    SubscriptionState, new_id,
 };
 use crate::{Admin, Error, Secret, net};
 
 const OVERLAP: Duration = Duration::from_hours(24);
 const LABEL_LIMIT: usize = 200;
-
-word_enum! {
-    /// How a subscription's deliveries are signed.
-    #[derive(Default)]
-    Signing {
-        /// With a secret that both sides hold.
-        #[default]
-        Hmac = "hmac",
-        /// With a private key; the receiver holds only the public one.
-        Ed25519 = "ed25519",
-    }
-}
-
-impl Signing {
-    /// How `subscription` is signed.
-    pub fn of(subscription: &Subscription) -> Self {
-        match subscription.public_key {
-            Some(_) => Self::Ed25519,
-            None => Self::Hmac,
-        }
-    }
-}
 
 /// A subscription to make.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -71,33 +46,6 @@ impl NewSubscription {
             ..Self::default()
         }
     }
-}
-
-/// What a receiver needs in order to verify deliveries. The secret cannot be read again.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
-pub struct Credentials {
-    /// The subscription's id, which is also the endpoint id of an Ed25519 signature.
-    pub id: String,
-    /// `whsec_…`, unless the subscription signs with Ed25519.
-    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "reveal")]
-    #[schemars(with = "Option<String>")]
-    pub secret: Option<Secret>,
-    /// `whpk_…`, if the subscription signs with Ed25519.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub public_key: Option<String>,
-}
-
-fn reveal<S: serde::Serializer>(secret: &Option<Secret>, to: S) -> Result<S::Ok, S::Error> {
-    secret.as_ref().map(Secret::reveal).serialize(to)
-}
-
-/// What becomes of the old secret in a rotation.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Overlap {
-    /// It goes on signing, beside the new one, for 24 hours.
-    Day,
-    /// It stops at once: it has leaked.
-    None,
 }
 
 impl Hooks {
@@ -274,22 +222,6 @@ pub(super) fn revoked() -> Error {
         "the subscription is revoked",
         "a inscrição foi revogada"
     ))
-}
-
-/// A new secret or private key, and what the receiver gets of it.
-fn generate(id: &str, signing: Signing) -> (Secret, Credentials) {
-    let prefix = match signing {
-        Signing::Hmac => "whsec_",
-        Signing::Ed25519 => "whsk_",
-    };
-    let secret = Secret::from(format!("{prefix}{}", STANDARD.encode(random_bytes::<32>())));
-    let public_key = SigningKey::parse(&secret).map(|key| key.public_key());
-    let credentials = Credentials {
-        id: id.to_owned(),
-        secret: public_key.is_none().then(|| secret.clone()),
-        public_key,
-    };
-    (secret, credentials)
 }
 
 /// Reads the time to recover from: RFC 3339, a date with or without a time (UTC), or Unix seconds.
