@@ -4,6 +4,7 @@
 mod support;
 
 mod addresses;
+mod lists;
 mod pages;
 mod receiving;
 mod sending;

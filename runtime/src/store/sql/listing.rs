@@ -13,21 +13,28 @@ pub(super) fn page_of<'a>(
     states: impl Iterator<Item = &'static str>,
     paging: &'a Paging,
 ) -> (String, Vec<Value<'a>>) {
-    let newest = format!("ORDER BY id DESC LIMIT {}", paging.size() + 1);
+    let limit = paging.size() + 1;
     let (mut ranges, mut values) = (Vec::new(), Vec::new());
-    let is_filtered = filters.iter().any(|(_, wanted)| wanted.is_some());
-    let state_column = if is_filtered { "state || ''" } else { "state" };
     for state in states {
-        let mut conditions = format!("{state_column} = '{state}' AND id < ?");
-        values.push(paging.below().into());
+        let mut matching = String::new();
         for (column, wanted) in filters {
             if let Some(wanted) = wanted {
-                conditions += &format!(" AND {column} = ?");
+                matching += &format!("{column} = ? AND ");
                 values.push((*wanted).into());
             }
         }
-        let range = format!("SELECT * FROM {table} WHERE {conditions} {newest}");
+        values.push(paging.below().into());
+        let range = if matching.is_empty() {
+            // Given `state =`, a planner may walk an index on `id` through every other state.
+            format!(
+                "state >= '{state}' AND (state, id) < ('{state}', ?) ORDER BY state DESC, id DESC"
+            )
+        } else {
+            format!("{matching}state || '' = '{state}' AND id < ? ORDER BY id DESC")
+        };
+        let range = format!("SELECT * FROM {table} WHERE {range} LIMIT {limit}");
         ranges.push(format!("SELECT * FROM ({range}) AS {state}"));
     }
-    (format!("({} {newest})", ranges.join(" UNION ALL ")), values)
+    let ranges = ranges.join(" UNION ALL ");
+    (format!("({ranges} ORDER BY id DESC LIMIT {limit})"), values)
 }
