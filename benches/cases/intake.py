@@ -3,6 +3,7 @@
 import base64
 import hmac
 import json
+import os
 import random
 import statistics
 import tempfile
@@ -90,6 +91,8 @@ def rate(app: App, sign: Callable[[str, str], Signed]) -> str:
             head = f"POST /webhooks/{sign.__name__} HTTP/1.1\r\nHost: app\r\n{lines}Content-Length: {len(body)}\r\n\r\n"
             length = requests.write(head.encode() + body)
         requests.flush()
+        # Or the kernel writes these 180 MB during the run, and a commit waits behind them.
+        os.fsync(requests.fileno())
         script = f"""
             local threads = 0
             function setup(thread) thread:set("first", threads * {REQUESTS_A_THREAD * length}); threads = threads + 1 end
