@@ -91,7 +91,7 @@ def rate(app: App, sign: Callable[[str, str], Signed]) -> str:
             head = f"POST /webhooks/{sign.__name__} HTTP/1.1\r\nHost: app\r\n{lines}Content-Length: {len(body)}\r\n\r\n"
             length = requests.write(head.encode() + body)
         requests.flush()
-        # Or the kernel writes these 180 MB during the run, and a commit waits behind them.
+        # So that writing these 180 MB to disk cannot overlap the commits being timed.
         os.fsync(requests.fileno())
         script = f"""
             local threads = 0
